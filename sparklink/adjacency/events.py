@@ -1,0 +1,88 @@
+"""A graph's rows as arrays over numbered nodes."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from sparklink.adjacency.csr import pair_keys, run_starts
+from sparklink.runtime.jit import Array
+
+
+@dataclass(frozen=True)
+class Authorships:
+    """Who wrote what: one row for each author of each paper. `venue` is a code, or -1."""
+
+    author: Array
+    year: Array
+    venue: Array
+    team: Array  # the paper's number of authors
+
+    def until(self, year: float) -> "Authorships":
+        kept = self.year <= year
+        return Authorships(self.author[kept], self.year[kept], self.venue[kept], self.team[kept])
+
+
+@dataclass(frozen=True)
+class Events:
+    """Rows without self-loops, sorted by unordered pair. Nodes are numbered in id order."""
+
+    node_count: int
+    src: Array
+    dst: Array
+    weight: Array | None = None
+    time: Array | None = None
+    layer: Array | None = None
+    layers: tuple[str, ...] = ()
+    in_years: bool = False
+    now: float | None = None  # the moment that ages are measured from
+    authorships: Authorships | None = None
+    attributes: dict[str, Array] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.src)
+
+    def __getstate__(self) -> dict:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def take(self, rows: Array) -> "Events":
+        columns = {name: getattr(self, name) for name in ("src", "dst", "weight", "time", "layer")}
+        return replace(self, **{n: c[rows] for n, c in columns.items() if c is not None})
+
+    def until(self, moment: float) -> "Events":
+        """All that was known at that moment, inclusive."""
+        assert self.time is not None
+        known = self.take(self.time <= moment)
+        papers = self.authorships and self.authorships.until(moment)
+        return replace(known, now=moment, authorships=papers)
+
+    def of_layer(self, layer: str | None) -> "Events":
+        return self if layer is None else self.take(self.layer == self.layers.index(layer))
+
+    def keys(self, directed: bool = False) -> Array:
+        """Each row's pair as one integer; undirected, the lower node comes first."""
+        if directed:
+            return pair_keys(self.src, self.dst)
+        return pair_keys(np.minimum(self.src, self.dst), np.maximum(self.src, self.dst))
+
+    @cached_property
+    def pairs(self) -> tuple[Array, Array]:
+        """The distinct unordered pairs as keys, and the row at which each starts."""
+        keys = self.keys()
+        starts = run_starts(keys)
+        return keys[starts], starts
+
+    def per_row(self, per_pair: Array) -> Array:
+        return np.repeat(per_pair, np.diff(self.pairs[1], append=len(self)))
+
+    def weights(self, half_life: float | None = None) -> Array:
+        weight = np.ones(len(self)) if self.weight is None else self.weight
+        if half_life is None:
+            return weight
+        assert self.time is not None and self.now is not None
+        return np.asarray(weight * 0.5 ** ((self.now - self.time) / half_life))
+
+    def sorted(self) -> "Events":
+        """Restores the order that the class promises, and drops self-loops."""
+        order = np.argsort(self.keys())
+        return self.take(order[(self.src != self.dst)[order]])

@@ -1,0 +1,109 @@
+"""The CSR index of a graph, with nodes ranked by rising degree."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from sparklink.adjacency.csr import NO_WEIGHTS, Csr, build_csr, ordered_sums, split_keys, transpose
+from sparklink.adjacency.events import Events
+from sparklink.runtime.jit import Array
+
+Built = TypeVar("Built")
+
+
+@dataclass(frozen=True)
+class View:
+    """How events are read as links. `half_life` is in the graph's unit of time."""
+
+    directed: bool = False
+    weighted: bool = False
+    half_life: float | None = None
+    layer: str | None = None  # whose links are known, and are the ones to predict
+    merged: bool = False  # score on all layers even so
+
+
+class Adjacency(NamedTuple):
+    """Rows and entries are ranks. A higher rank has a higher degree or, failing that, lower id."""
+
+    node: Array  # of each rank
+    rank: Array  # of each node
+    both: Csr
+    out: Csr
+    into: Csr
+
+    def links(self, src: Array, dst: Array, directed: bool, weight: Array = NO_WEIGHTS) -> Csr:
+        """Other links between the same nodes, in this ranking."""
+        src, dst = self.rank[src], self.rank[dst]
+        if not directed:
+            src, dst, weight = np.append(src, dst), np.append(dst, src), np.tile(weight, 2)
+        return build_csr(len(self.node), src, dst, weight)
+
+
+def build_adjacency(events: Events, directed: bool, weight: Array = NO_WEIGHTS) -> Adjacency:
+    size = events.node_count
+    keys, starts = events.pairs
+    low, high = split_keys(keys)
+    degree = np.bincount(low, minlength=size) + np.bincount(high, minlength=size)
+    order = degree << 32 | np.arange(size)[::-1]
+    order.sort()
+    node = (size - 1 - split_keys(order)[1]).astype(np.int32)
+    rank = np.empty_like(node)
+    rank[node] = np.arange(size)
+    unfilled = Adjacency(node, rank, *[Csr(NO_WEIGHTS, NO_WEIGHTS, NO_WEIGHTS)] * 3)
+    summed = ordered_sums(np.append(starts, len(events)), weight) if len(weight) else weight
+    both = unfilled.links(low, high, False, summed)
+    if not directed:
+        return Adjacency(node, rank, both, both, both)
+    out = unfilled.links(events.src, events.dst, True, weight)
+    return Adjacency(node, rank, both, out, transpose(out, size))
+
+
+@dataclass
+class Network:
+    """Everything that a predictor may see. What is built from it is built once."""
+
+    events: Events
+    view: View = field(default_factory=View)
+    excluded: tuple[Array, Array] | None = None  # pairs never to recommend
+    built: dict[Hashable, Any] = field(default_factory=dict)
+
+    def once(self, key: Hashable, build: Callable[[], Built]) -> Built:
+        if key not in self.built:
+            self.built[key] = build()
+        result: Built = self.built[key]
+        return result
+
+    def seen_as(self, **changes: Any) -> "Network":
+        """The same events under another view, sharing what has been built."""
+        return replace(self, view=replace(self.view, **changes))
+
+    @property
+    def scored_layer(self) -> str | None:
+        return None if self.view.merged else self.view.layer
+
+    @property
+    def adjacency(self) -> Adjacency:
+        view = self.view
+
+        def build() -> Adjacency:
+            events = self.events.of_layer(self.scored_layer)
+            weight = events.weights(view.half_life) if view.weighted else NO_WEIGHTS
+            return build_adjacency(events, view.directed, weight)
+
+        return self.once(replace(view, layer=self.scored_layer, merged=False), build)
+
+    @property
+    def known(self) -> Csr:
+        """The links that must not be recommended, in the ranks of `adjacency`."""
+        if self.excluded is None and self.view.layer == self.scored_layer:
+            return self.adjacency.out.unweighted
+
+        def build() -> Csr:
+            events = self.events.of_layer(self.view.layer)
+            src, dst = self.excluded or (events.src[:0], events.dst[:0])
+            src, dst = np.append(events.src, src), np.append(events.dst, dst)
+            return self.adjacency.links(src[src != dst], dst[src != dst], self.view.directed)
+
+        return self.once(("known", self.view), build)

@@ -1,0 +1,135 @@
+"""Turning the options that several verbs share into what the layers below take."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, cast
+
+import numpy as np
+from graphframes import GraphFrame
+from pyspark.sql import DataFrame
+
+from sparklink.adjacency.csr import distinct
+from sparklink.adjacency.index import Index, index_fits, open_index
+from sparklink.adjacency.names import UNKNOWN, look_up
+from sparklink.adjacency.network import Network, View
+from sparklink.errors import InputError, check_choice, check_range
+from sparklink.graph import Graph
+from sparklink.io.output import Destination, PathName
+from sparklink.io.roles import IDS, PAIRS, Shape
+from sparklink.io.sources import GraphSource, Reading, open_graph
+from sparklink.io.tables import Reader, TableSource
+from sparklink.io.times import parse_duration
+from sparklink.runtime.cluster import start_run
+from sparklink.runtime.jit import Array
+from sparklink.runtime.location import Location
+from sparklink.runtime.progress import log
+from sparklink.runtime.run import Run
+from sparklink.scores.predictor import Settings
+from sparklink.spark import require_graphframes
+
+
+class Common(Reading, total=False):
+    seed: int
+    overwrite: bool
+
+
+class Scoring(Common, total=False):
+    """The options of every verb that scores pairs."""
+
+    directed: bool
+    weighted: bool
+    half_life: str | float | None
+    layer: str | None
+    merged: bool
+
+
+@dataclass
+class Job:
+    """One call of a verb: its run, its options, and its graph once that is asked for."""
+
+    run: Run
+    source: GraphSource
+    out: PathName | None
+    options: dict[str, Any]
+    destination: Destination
+
+    @cached_property
+    def graph(self) -> Graph:
+        reading = {name: v for name, v in self.options.items() if name in Reading.__annotations__}
+        return open_graph(self.run, self.source, self.out, **cast(Reading, reading))
+
+    @cached_property
+    def index(self) -> Index:
+        return open_index(self.run, self.graph)
+
+    @property
+    def settings(self) -> Settings:
+        names = {field.name for field in fields(Settings)}
+        return Settings(**{name: v for name, v in self.options.items() if name in names})
+
+    @cached_property
+    def view(self) -> View:
+        facts, options = self.graph.facts, self.options
+        half_life = options.get("half_life")
+        if half_life is not None:
+            facts.require_time("--half-life")
+            half_life = parse_duration(half_life, facts.in_years, "--half-life")
+        layer = facts.layer_named(str(options["layer"])) if "layer" in options else None
+        weighted = options.get("weighted", False) or half_life is not None
+        merged = options.get("merged", False) and layer is not None
+        return View(options.get("directed", False), weighted, half_life, layer, merged)
+
+    def uses_join(self, plan: str, needs_index: Sequence[str] = ()) -> bool:
+        """Choose the plan. `needs_index` names what was asked for that the join plan cannot do."""
+        plan = check_choice("plan", plan, ("auto", "broadcast", "join"))
+        join = plan == "join" or (plan == "auto" and not index_fits(self.run, self.graph))
+        if join and needs_index:
+            why = "" if plan == "join" else " This graph's index may not fit in memory;"
+            raise InputError(
+                f"{', '.join(needs_index)} cannot run under the join plan, which sees two hops "
+                f"only.{why} use --plan broadcast with enough memory, or a neighbourhood score."
+            )
+        if join:
+            require_graphframes(self.run.spark)
+        return join
+
+    def table(self, source: TableSource, shape: Shape) -> Location:
+        return Reader(self.run).read(source, shape)
+
+    def network(self, exclude: TableSource | None = None) -> Network:
+        if exclude is None:
+            return self.index.network(self.view)
+        pairs = self.run.collect(self.table(exclude, PAIRS))
+        src, dst = look_up(self.index.names, pairs["src"], pairs["dst"])
+        present = (src != UNKNOWN) & (dst != UNKNOWN)
+        report_unknown("--exclude pairs", int((~present).sum()), len(src), fatal=False)
+        return self.index.network(self.view, (src[present], dst[present]))
+
+    def sources(self, listed: TableSource | None) -> Array:
+        if listed is None:
+            return np.arange(len(self.index.names), dtype=np.int32)
+        (numbers,) = look_up(self.index.names, self.run.collect(self.table(listed, IDS))["id"])
+        report_unknown("--sources", int((numbers == UNKNOWN).sum()), len(numbers), fatal=True)
+        return distinct(numbers[numbers != UNKNOWN])
+
+
+@contextmanager
+def start(source: GraphSource, out: PathName | None, options: Any, allowed: type) -> Iterator[Job]:
+    """`options` are the keyword arguments that the TypedDict `allowed` describes."""
+    if unknown := options.keys() - allowed.__annotations__.keys():
+        raise TypeError(f"Unexpected keyword arguments: {', '.join(sorted(unknown))}")
+    options = {name: value for name, value in options.items() if value is not None}
+    check_range("--seed", options.get("seed", 0), 0, 2**31 - 1)
+    frame = source.edges if isinstance(source, GraphFrame) else source
+    with start_run(frame.sparkSession if isinstance(frame, DataFrame) else None) as run:
+        destination = Destination(run, out, options.get("overwrite", False))
+        yield Job(run, source, out, options, destination)
+
+
+def report_unknown(what: str, unknown: int, total: int, fatal: bool) -> None:
+    if fatal and unknown == total:
+        raise InputError(f"None of the {what} is in the graph.")
+    if unknown:
+        log.warning("%s of the %s %s are not in the graph.", f"{unknown:,}", f"{total:,}", what)

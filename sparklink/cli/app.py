@@ -1,0 +1,100 @@
+"""Declaring a command: its options, its option file and its Spark session."""
+
+import inspect
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+import typer
+
+from sparklink.cli.options import COMMON
+from sparklink.errors import InputError
+
+app = typer.Typer(
+    help="Link prediction for big graphs.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+OPTIONS_BY_COMMAND: dict[str, set[str]] = {}
+
+
+def _read_config(context: typer.Context, path: Path | None) -> Path | None:
+    """Top-level keys serve every command that has them; a command's own table comes first."""
+    if path is None:
+        return None
+    try:
+        file = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read --config {path}: {error}") from None
+    context.meta["spark"] = dict(_properties(file.pop("spark", {}), "spark"))
+    name = str(context.command.name)
+    own = {key.replace("-", "_"): value for key, value in file.get(name, {}).items()}
+    shared = {
+        key.replace("-", "_"): v
+        for key, v in file.items()
+        if key not in OPTIONS_BY_COMMAND or not isinstance(v, dict)
+    }
+    anywhere = set().union(*OPTIONS_BY_COMMAND.values())
+    if unknown := (own.keys() - OPTIONS_BY_COMMAND[name]) | (shared.keys() - anywhere):
+        raise InputError(f"{path}: unknown options: {', '.join(sorted(unknown))}.")
+    context.default_map = {}
+    for parameter in context.command.params:
+        if (value := (shared | own).get(str(parameter.name))) is not None:
+            listed = value if isinstance(value, list) else [value]
+            many = parameter.multiple or parameter.nargs != 1
+            context.default_map[parameter.name] = listed if many else ",".join(map(str, listed))
+    return path
+
+
+def _properties(table: dict[str, Any], prefix: str) -> list[tuple[str, str]]:
+    """TOML reads `executor.memory` as nested tables, and Spark wants one dotted name."""
+    found = []
+    for key, value in table.items():
+        name = key if key.startswith("spark.") else f"{prefix}.{key}"
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        found += _properties(value, name) if isinstance(value, dict) else [(name, text)]
+    return found
+
+
+CONFIG = Annotated[
+    Path | None,
+    typer.Option(
+        help="A TOML file of options.", callback=_read_config, is_eager=True, metavar="FILE"
+    ),
+]
+
+
+def command(
+    common: dict[str, Any] = COMMON, **options: Any
+) -> Callable[[Callable[..., None]], None]:
+    """Register a function that receives the options that were given, as keyword arguments."""
+
+    def register(function: Callable[..., None]) -> None:
+        def invoke(context: typer.Context, config: Path | None, **given: Any) -> None:
+            from sparklink.cli.console import running
+
+            with running(context.meta.get("spark", {})):
+                function(
+                    **{name: value for name, value in given.items() if value not in (None, [])}
+                )
+
+        declared = {"context": typer.Context, **options, **common, "config": CONFIG}
+        parameters = [
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, annotation=kind, default=_default(kind)
+            )
+            for name, kind in declared.items()
+        ]
+        invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        invoke.__annotations__ = declared
+        OPTIONS_BY_COMMAND[function.__name__] = {*options, *common}
+        app.command(function.__name__, help=function.__doc__)(invoke)
+
+    return register
+
+
+def _default(kind: Any) -> Any:
+    optional = get_args(kind) and type(None) in get_args(get_args(kind)[0])
+    return None if optional else inspect.Parameter.empty

@@ -1,0 +1,19 @@
+"""The `sparklink` entry point, and its exit statuses."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import sparklink.cli.commands  # noqa: F401  (registers them)
+from sparklink.cli.app import app
+from sparklink.errors import InputError, SetupError
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="sparklink")
+    except (InputError, SetupError, OSError) as error:
+        if os.environ.get("SPARKLINK_DEBUG"):
+            raise
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

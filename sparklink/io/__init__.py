@@ -1,0 +1,1 @@
+"""Readers, the graph store and safe output."""

@@ -1,0 +1,191 @@
+"""Working out a text table's separator, header and columns from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sparklink.errors import InputError
+from sparklink.io.roles import SKIP, Shape, given_roles, named_roles, spelled_roles
+from sparklink.io.times import DAY_AND_MONTH, NUMBER, date_order
+from sparklink.runtime.progress import log
+
+COMMENT_MARKS = ("#", "%")
+WHITESPACE = " "
+WHOLE_LINE = "\n"
+SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
+MOST_TITLE_ROWS = 10
+SAMPLE_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    roles: list[str]
+    header_lines: int  # before the first row of data
+    date_order: str | None = None
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    if separator == WHITESPACE:
+        line = line.strip().replace("\t", " ")
+    if separator == WHOLE_LINE:
+        separator = "\0"
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        cells = [line]
+    return [cell.strip() for cell in cells]
+
+
+def detect_layout(
+    lines: Sequence[str],
+    shape: Shape,
+    columns: str | Sequence[str] | None = None,
+    header: bool | None = None,
+    usual: Sequence[str] = (),
+) -> Layout:
+    """`usual` gives the roles of unnamed columns where the file's format fixes them."""
+    content = [
+        (number, line)
+        for number, line in enumerate(lines)
+        if line.strip(' \t\r,;|"') and not line.lstrip().startswith(COMMENT_MARKS)
+        if not re.fullmatch(r"sep=.\s*", line)
+    ]
+    if not content:
+        raise InputError("The file is empty: it has no rows of data.")
+    sample = content[:SAMPLE_ROWS]
+    separator = _separator([line for _, line in sample], shape)
+    rows = [_trimmed(split_line(line, separator)) for _, line in sample]
+    names, first = (None, 0) if header is False else _header(rows, shape, forced=bool(header))
+    if first == len(rows):
+        raise InputError("The file is empty: it has a header and no rows of data.")
+    width = len(names) if names else _usual_width(rows[first:])
+    names = names or _commented_header(lines[: sample[first][0]], separator, shape, width)
+    if columns:
+        roles = given_roles(columns, shape, max(width, *map(len, rows[first:])))
+    elif names:
+        roles = named_roles(names, shape)
+        if shape.optional and SKIP in roles:
+            unused = ", ".join(
+                names[i] for i, role in enumerate(roles) if role == SKIP and names[i]
+            )
+            log.info("Columns not used: %s. --columns gives them a role.", unused or "unnamed")
+    else:
+        roles = _unnamed_roles(rows[first:], width, shape, usual)
+    order = None
+    if "time" in roles:
+        at = roles.index("time")
+        order = date_order(row[at] for row in rows[first:] if len(row) > at)
+    return Layout(separator, roles, sample[first][0], order)
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _usual_width(rows: Sequence[Sequence[str]]) -> int:
+    counts = Counter(len(row) for row in rows)
+    return max(counts, key=lambda width: (counts[width], width))
+
+
+def _separator(lines: Sequence[str], shape: Shape) -> str:
+    """The first separator that splits most lines; ids may hold any that come after it."""
+    if len(shape.roles) == 1 and not shape.keep_others:
+        # A list of ids may hold spaces and commas, so only a header can reveal more columns.
+        for separator in SEPARATORS[:-1]:
+            names = split_line(lines[0], separator)
+            if len(names) > 1 and (
+                shape.required[0] in spelled_roles(names, shape) or not names[1]
+            ):
+                return separator
+        return WHOLE_LINE
+    for separator in SEPARATORS:
+        widths = [len(split_line(line.strip(" \t"), separator)) for line in lines[-200:]]
+        if 2 * sum(width > 1 for width in widths) >= len(widths):
+            mixed = separator == "\t" and all(
+                len(line.split()) == len(lines[-1].split()) for line in lines[-200:]
+            )
+            return WHITESPACE if mixed and len(set(widths)) > 1 else separator
+    return WHITESPACE
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.match(NUMBER, cell.replace(",", ".")))
+
+
+def _header(rows: list[list[str]], shape: Shape, forced: bool) -> tuple[list[str] | None, int]:
+    """The column names, if there are any, and the position of the first row of data."""
+    width = _usual_width(rows)
+    for position, row in enumerate(rows[:MOST_TITLE_ROWS]):
+        if any(map(_is_number, row)) and len(row) >= width:
+            break
+        if len(row) >= min(width, 2) and _names_columns(row, rows[position + 1 :], shape):
+            return row, position + 1
+    titles = 0
+    while titles < min(MOST_TITLE_ROWS, len(rows) - 1) and _is_title(rows[titles], width):
+        titles += 1
+    row, rest = rows[titles], rows[titles + 1 :]
+    words_over_numbers = (len(rest) >= 5 or all(len(cell) == 1 for cell in row)) and any(
+        rest and all(_is_number(other[i]) for other in rest if len(other) > i)
+        for i in range(min(len(row), width))
+    )
+    if forced or shape.keep_others or (words_over_numbers and not any(map(_is_number, row))):
+        log.info("Taking %s as the header.", ", ".join(row))
+        return row, titles + 1
+    if titles:
+        log.info("Taking %r as a title.", " ".join(rows[0]))
+    return None, titles
+
+
+def _names_columns(row: list[str], below: list[list[str]], shape: Shape) -> bool:
+    spelled = set(spelled_roles(row, shape))
+    if len(row) < _usual_width(below or [row]) - 1 or (len(row) > 1 and len(spelled) == 1):
+        return False
+    # `user,friend` spells only one end, but `alice,target` is a link.
+    generic = len(row) > 1 and spelled_roles(row[:1], Shape(("id",))) == ["id"]
+    return set(shape.required) <= spelled or (generic and "dst" in spelled)
+
+
+def _is_title(row: list[str], width: int) -> bool:
+    return (
+        len(row) != width
+        and " " in " ".join(row)
+        and not _is_number(row[0])
+        and (len(row) == 1 or len(row) > width)
+    )
+
+
+def _commented_header(
+    comments: Sequence[str], separator: str, shape: Shape, width: int
+) -> list[str] | None:
+    for line in reversed(comments):
+        for candidate in (separator, WHITESPACE):
+            names = split_line(line.strip().lstrip("#% "), candidate)
+            if len(names) == width and set(shape.required) <= set(spelled_roles(names, shape)):
+                return names
+    return None
+
+
+def _unnamed_roles(
+    rows: list[list[str]], width: int, shape: Shape, usual: Sequence[str]
+) -> list[str]:
+    if width <= len(shape.required):
+        return list(shape.required)
+    if usual or not shape.optional:
+        return [*(usual or shape.required), *[SKIP] * width][:width]
+    third = [row[2] for row in rows if len(row) == 3]
+    if width == 3 and all(re.match(rf"\d{{4}}[-/]\d\d?[-/]|{DAY_AND_MONTH}", c) for c in third):
+        return [*shape.required, "time"]
+    if width == 3 and all(map(_is_number, third)):
+        values = [float(cell.replace(",", ".")) for cell in third]
+        if max(values) < 1000 and any(value % 1 for value in values):
+            return [*shape.required, "weight"]
+    example = ",".join([*shape.roles, *[SKIP] * width][:width])
+    raise InputError(
+        f"It has {width} unnamed columns, and those after the second could be a "
+        f"{' or a '.join(shape.optional)}. Name them, as in --columns {example}."
+    )

@@ -1,0 +1,143 @@
+"""Opening whatever a user calls a graph."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypedDict, Unpack
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from graphframes import GraphFrame
+from pyspark.sql import DataFrame
+from pyspark.sql.types import NumericType
+
+from sparklink.errors import InputError
+from sparklink.graph import Graph
+from sparklink.io.csv_file import append_csv
+from sparklink.io.dblp import is_dblp, read_dblp
+from sparklink.io.edges import Years, read_edges
+from sparklink.io.multiplex import EDGES_FILE
+from sparklink.io.output import PathName
+from sparklink.io.roles import NODES, OTHER
+from sparklink.io.store import open_stored
+from sparklink.io.tables import TABLE_PREFIX, BadRow, Reader, TableSource
+from sparklink.runtime.location import Location
+from sparklink.runtime.progress import log
+from sparklink.runtime.run import Run
+
+GraphSource = Graph | GraphFrame | TableSource | Sequence[TableSource]
+
+
+class Reading(TypedDict, total=False):
+    """How raw input is read. Every verb takes these."""
+
+    columns: str | Sequence[str] | None
+    header: bool | None
+    date_order: str | None
+    skip_bad_rows: bool
+    years: str | int | None
+    layer_per_file: bool | None
+    nodes: TableSource | None
+
+
+def open_graph(
+    run: Run, source: GraphSource, out: PathName | None = None, **reading: Unpack[Reading]
+) -> Graph:
+    """Skipped rows are saved beside `out`, or in the working folder."""
+    nodes = reading.pop("nodes", None)
+    if isinstance(source, GraphFrame):
+        numeric = [f.name for f in source.vertices.schema if isinstance(f.dataType, NumericType)]
+        listed = source.vertices[["id", *(f"`{name}`" for name in numeric if name != "id")]]
+        source, nodes = source.edges, listed if nodes is None else nodes
+    listed_sources = (
+        [source] if isinstance(source, str) or not isinstance(source, Sequence) else source
+    )
+    graph = _stored(run, listed_sources)
+    if not graph:
+        graph = _read_raw(run, listed_sources, out, reading)
+    elif given := [name for name, value in reading.items() if value]:
+        option = given[0].replace("_", "-")
+        raise InputError(f"--{option} applies to raw input, and this is a stored graph.")
+    return graph if nodes is None else _with_attributes(run, graph, nodes)
+
+
+def _stored(run: Run, sources: Sequence[Graph | TableSource]) -> Graph | None:
+    if not sources:
+        raise InputError("No input was given.")
+    for source in sources:
+        if isinstance(source, DataFrame) or str(source).startswith(TABLE_PREFIX):
+            continue
+        graph = source if isinstance(source, Graph) else open_stored(run, run.locate(str(source)))
+        if graph:
+            if len(sources) > 1:
+                raise InputError("A stored graph cannot be combined with other inputs.")
+            run.inputs += graph.tables.values()
+            return graph
+    return None
+
+
+def _read_raw(run: Run, sources: Sequence, out: PathName | None, reading: Reading) -> Graph:
+    reader = Reader(
+        run,
+        reading.get("columns"),
+        reading.get("header"),
+        reading.get("date_order"),
+        reading.get("skip_bad_rows", False),
+    )
+    parts = [part for source in sources for part in _graph_files(reader.sources(source))]
+    years = _parse_years(reading.get("years"))
+    dumps = [part for part in parts if isinstance(part, Location) and is_dblp(part)]
+    if dumps:
+        if len(dumps) < len(parts):
+            raise InputError("DBLP XML cannot be combined with edge tables in one graph.")
+        return read_dblp(run, dumps, years)
+    graph = read_edges(reader, parts, years, reading.get("layer_per_file"))
+    if reader.skipped:
+        _save_skipped(run, reader.skipped, out)
+    return graph
+
+
+def _graph_files(parts: Sequence[Location | DataFrame]) -> Sequence[Location | DataFrame]:
+    """In a data set's folder, the files beside the dump or the multiplex only describe it."""
+    files = [part for part in parts if isinstance(part, Location)]
+    main = [file for file in files if re.fullmatch(EDGES_FILE, file.name) or is_dblp(file)]
+    return main or parts
+
+
+def _parse_years(text: str | int | None) -> Years | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"(\d{4})?\s*([-–:]|\.\.)?\s*(\d{4})?", str(text).strip())
+    if not found or not (found[1] or found[3]) or int(found[1] or 0) > int(found[3] or 9999):
+        raise InputError(f"--years {text}: write 2011, 2007-2011, 2007- or -2011.")
+    return int(found[1] or 0), int(found[3] or (9999 if found[2] else found[1]))
+
+
+def _save_skipped(run: Run, rows: list[BadRow], out: PathName | None) -> None:
+    stem = "sparklink" if out is None or str(out).startswith(TABLE_PREFIX) else str(out).rstrip("/")
+    target, copy = run.locate(f"{stem}.bad-rows.csv"), 1
+    while target.exists():
+        copy += 1
+        target = run.locate(f"{stem}.bad-rows-{copy}.csv")
+    file = run.new_path()
+    append_csv(pa.Table.from_pylist([row._asdict() for row in rows]), file)
+    run.locate(file).move_to(target)
+    log.warning("Skipped %s bad rows and saved them in %s.", f"{len(rows):,}", target)
+
+
+def _with_attributes(run: Run, graph: Graph, nodes: TableSource) -> Graph:
+    """Listed nodes belong to the graph even without links, so any index is out of date."""
+    table = run.collect(Reader(run).read(nodes, NODES))
+    try:
+        ids = table["id"].cast(pa.int64() if graph.facts.integer_ids else pa.string())
+    except pa.ArrowInvalid as error:
+        raise InputError(f"The graph's ids are integers, but --nodes has others: {error}") from None
+    counts = pc.value_counts(ids)
+    if len(counts) < len(ids):
+        twice = counts.field("values").filter(pc.greater(counts.field("counts"), 1))[0]
+        raise InputError(f"--nodes lists {twice} more than once.")
+    numbers = {n.removeprefix(OTHER): table[n].to_numpy() for n in table.schema.names if n != "id"}
+    numeric = {name: values for name, values in numbers.items() if not np.isnan(values).all()}
+    tables = {name: t for name, t in graph.tables.items() if name not in ("vertices", "index")}
+    return replace(graph, tables=tables | {"attributes": run.put(pa.table({"id": ids, **numeric}))})

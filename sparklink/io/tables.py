@@ -1,0 +1,219 @@
+"""Any table (text, Parquet, a catalog table, a DataFrame) as checked Parquet with named roles."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from sparklink.errors import InputError, check_choice
+from sparklink.io.cells import cell_type, clean_columns
+from sparklink.io.layout import Layout, detect_layout
+from sparklink.io.roles import SKIP, Shape, given_roles, named_roles
+from sparklink.io.text import LONGEST_LINE, decode, head_lines, parse_piece, plain_file, row_numbers
+from sparklink.runtime.location import Location
+from sparklink.runtime.progress import step
+from sparklink.runtime.run import Output, Piece, Run
+
+TABLE_PREFIX = "table:"
+PIECE_BYTES = 24 << 20
+TableSource = str | PathLike[str] | DataFrame
+
+
+class BadRow(NamedTuple):
+    file: str
+    row: int
+    cause: str
+    text: str
+
+
+@dataclass
+class Reader:
+    """How tables are read, and the rows that were skipped on the way."""
+
+    run: Run
+    columns: str | Sequence[str] | None = None
+    header: bool | None = None
+    date_order: str | None = None
+    skip_bad_rows: bool = False
+    piece_bytes: int = PIECE_BYTES
+    skipped: list[BadRow] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.date_order:
+            self.date_order = check_choice("date order", self.date_order, ["dmy", "mdy"])
+
+    def sources(self, source: TableSource | Location) -> Sequence[Location | DataFrame]:
+        """What a name stands for: a table, a Parquet folder, or the files of a folder or glob."""
+        if isinstance(source, DataFrame):
+            return [source]
+        if str(source).startswith(TABLE_PREFIX):
+            name = str(source).removeprefix(TABLE_PREFIX)
+            if not self.run.spark.catalog.tableExists(name):
+                raise InputError(f"The catalog has no table {name}.")
+            return [self.run.spark.table(name)]
+        found: list[Location | DataFrame] = []
+        for match in self.run.locate(str(source)).matches():
+            self.run.inputs.append(match)
+            children = match.children() if match.is_folder() else [match]
+            if not children:
+                raise InputError(f"{match} is empty.")
+            if any(child.is_folder() and "=" in child.name for child in children):
+                found.append(self.run.frame(match))  # Partition folders hold columns too.
+            elif all(is_parquet(child) for child in children):
+                found.append(match)
+            else:
+                found += [child for child in children if not child.is_folder()]
+        return found
+
+    def read(self, source: TableSource, shape: Shape) -> Location:
+        """One table of all that `source` stands for."""
+        tables = [self.open(part, shape).load() for part in self.sources(source)]
+        return self.run.concatenate([table for table, _ in tables])
+
+    def open(
+        self, source: Location | DataFrame, shape: Shape, usual: Sequence[str] = ()
+    ) -> "OpenTable":
+        if isinstance(source, DataFrame):
+            with naming("The DataFrame"):
+                roles = self._roles(source.columns, shape)
+            frame = source.toDF(*map(str, range(len(roles))))
+            chosen = [i for i, role in enumerate(roles) if role != SKIP]
+            table = self.run.save(frame.select([str(i) for i in chosen]))
+            return self._open_parquet("The DataFrame", table, [roles[i] for i in chosen])
+        with naming(source):
+            if source.is_folder() or is_parquet(source):
+                names = self.run.schema(source).names
+                return self._open_parquet(str(source), source, self._roles(names, shape))
+            return self.open_text(str(source), plain_file(self.run, source), shape, usual)
+
+    def open_text(self, name: str, path: Path, shape: Shape, usual: Sequence[str]) -> "OpenTable":
+        head = head_lines(path)
+        layout = detect_layout(decode(head), shape, self.columns, self.header, usual)
+        layout = replace(layout, date_order=self.date_order or layout.date_order)
+        types = {role: cell_type(role, pa.string()) for role in layout.roles if role != SKIP}
+        return TextTable(
+            self, name, types, path, layout, sum(map(len, head[: layout.header_lines]))
+        )
+
+    def _roles(self, names: list[str], shape: Shape) -> list[str]:
+        if self.columns:
+            return given_roles(self.columns, shape, len(names))
+        return named_roles(names, shape)
+
+    def _open_parquet(self, name: str, table: Location, roles: list[str]) -> "OpenTable":
+        fields = zip(roles, self.run.schema(table), strict=True)
+        used = {role: column for role, column in fields if role != SKIP}
+        with naming(name):
+            types = {role: cell_type(role, column.type) for role, column in used.items()}
+        names = {role: column.name for role, column in used.items()}
+        return ParquetTable(self, name, types, table, names)
+
+
+def _as_read(rows: pa.Table) -> Output:
+    return rows, None
+
+
+@dataclass
+class OpenTable:
+    """A table whose columns are known and whose rows are still to be read."""
+
+    reader: Reader
+    name: str
+    types: dict[str, pa.DataType]
+
+    def load(
+        self, finish: Callable[[pa.Table], Output] = _as_read, schema: pa.Schema | None = None
+    ) -> tuple[Location, list[Any]]:
+        """Check and store the rows. Tasks call `finish` on them, which must give `schema`."""
+        with step(f"Reading {self.name.rpartition('/')[2]}"), naming(self.name):
+            table, notes, bad = self._load(finish, schema or pa.schema(self.types))
+        if bad and not self.reader.skip_bad_rows:
+            more = f" {len(bad) - 1:,} more rows are bad too." if len(bad) > 1 else ""
+            raise InputError(
+                f"{self.name}, row {bad[0].row}: {bad[0].cause}: {bad[0].text[:200]!r}.{more} "
+                "--skip-bad-rows leaves bad rows of a graph out and saves them."
+            )
+        self.reader.skipped += bad
+        return table, notes
+
+    def _load(
+        self, finish: Callable[[pa.Table], Output], schema: pa.Schema
+    ) -> tuple[Location, list[Any], list[BadRow]]:
+        raise NotImplementedError
+
+
+@dataclass
+class TextTable(OpenTable):
+    path: Path
+    layout: Layout
+    data_start: int
+
+    def _load(
+        self, finish: Callable[[pa.Table], Output], schema: pa.Schema
+    ) -> tuple[Location, list[Any], list[BadRow]]:
+        run, size, layout, start = (
+            self.reader.run,
+            self.reader.piece_bytes,
+            self.layout,
+            self.data_start,
+        )
+
+        def parse(piece: Piece) -> Output:
+            rows, bad = parse_piece(piece, layout, start)
+            rows, note = finish(rows)
+            return rows.select(schema.names), (note, bad)
+
+        ranges = run.blocks(self.path.stat().st_size, max(size // 3, 1), size)
+        table, notes = run.scan(parse, self.path, ranges, LONGEST_LINE, schema)
+        bad = [row for _, rows in notes for row in rows]
+        numbers = row_numbers(self.path, [offset for offset, _, _ in bad])
+        numbered = [BadRow(self.name, n, *row[1:]) for n, row in zip(numbers, bad, strict=True)]
+        return table, [note for note, _ in notes], numbered
+
+
+@dataclass
+class ParquetTable(OpenTable):
+    table: Location
+    names: dict[str, str]
+
+    def _load(
+        self, finish: Callable[[pa.Table], Output], schema: pa.Schema
+    ) -> tuple[Location, list[Any], list[BadRow]]:
+        names, order = self.names, self.reader.date_order
+
+        def check(part: pa.Table) -> Output:
+            raw = {role: part[name].combine_chunks() for role, name in names.items()}
+            problems: dict[int, str] = {}
+            rows, note = finish(clean_columns(raw, order, problems))
+            bad = [
+                (row, cause, ",".join(str(column[row]) for column in raw.values()))
+                for row, cause in sorted(problems.items())
+            ]
+            return rows.select(schema.names), (note, bad, len(part))
+
+        table, notes = self.reader.run.transform(check, self.table, schema)
+        numbered, before = [], 1
+        for _, bad, size in notes:
+            numbered += [BadRow(self.name, before + row, cause, text) for row, cause, text in bad]
+            before += size
+        return table, [note for note, _, _ in notes], numbered
+
+
+def is_parquet(file: Location) -> bool:
+    return file.name.lower().endswith((".parquet", ".pq"))
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put the file's name in front of any complaint about it."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith(str(source)):
+            raise
+        raise InputError(f"{source}: {error}") from None

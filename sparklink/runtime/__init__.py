@@ -1,0 +1,1 @@
+"""Running array code in Spark tasks: kernels, shared arrays, scratch folders and progress."""

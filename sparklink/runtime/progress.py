@@ -1,0 +1,20 @@
+"""What a run is doing now, for whoever displays it."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+log = logging.getLogger("sparklink")
+active_steps: list[str] = []
+
+
+@contextmanager
+def step(label: str) -> Iterator[None]:
+    started = time.perf_counter()
+    active_steps.append(label)
+    try:
+        yield
+    finally:
+        active_steps.pop()
+        log.debug("%s: %.1f s", label, time.perf_counter() - started)

@@ -1,0 +1,28 @@
+"""The least that array code needs to run in parallel."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from sparklink.runtime.shared import InMemory, Shared
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Workers:
+    """Runs everything in this process. A task uses it for work that the driver would spread."""
+
+    slots = 1
+
+    def share(self, value: Item) -> Shared[Item]:
+        return InMemory(value)
+
+    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return [function(item) for item in items]
+
+    def blocks(self, count: int, least: int, most: int) -> list[slice]:
+        """Slices of `count` things, each of about `least` to `most`, that keep every slot busy."""
+        pieces = max(-(-count // most), min(count // least, 2 * self.slots), 1)
+        if pieces > 1:
+            pieces = min(pieces + -pieces % self.slots, count)
+        return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]

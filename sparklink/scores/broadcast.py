@@ -1,0 +1,126 @@
+"""The broadcast plan: each machine maps the index, and tasks rank blocks of sources in it."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from sparklink.adjacency.csr import run_starts
+from sparklink.adjacency.names import UNKNOWN, id_type, look_up
+from sparklink.runtime.jit import Array
+from sparklink.runtime.location import Location
+from sparklink.runtime.run import Output, Run
+from sparklink.runtime.shared import Shared
+from sparklink.runtime.workers import Workers
+from sparklink.scores.predictor import Links, Predictor
+
+ROWS_PER_TASK = 2_000_000
+
+
+def top_links(
+    run: Run,
+    names: pa.Array,
+    predictor: Predictor,
+    sources: Array,
+    k: int,
+    explainer: Predictor | None,
+) -> Location:
+    predictor.prepare_ranking()
+    shared = run.share((names, predictor, explainer, sources))
+
+    def rank_block(block: slice) -> Output:
+        names, predictor, explainer, sources = shared.get()
+        links = predictor.top(sources[block], k)
+        return _table(names, links, ranks_within(links.src), explainer), None
+
+    most = max(min(ROWS_PER_TASK // k, 10 * predictor.sources_per_task), 1)
+    blocks = run.blocks(len(sources), predictor.sources_per_task, most)
+    return run.produce(rank_block, blocks, _schema(names, explainer))[0]
+
+
+def best_links(
+    run: Run,
+    names: pa.Array,
+    predictor: Predictor,
+    sources: Array,
+    count: int,
+    explainer: Predictor | None,
+) -> Location:
+    links = best_of(run, predictor, sources, count, each_pair_once=True)
+    if not predictor.directed and len(sources) == len(names):
+        links = Links(np.minimum(*links[:2]), np.maximum(*links[:2]), links.score)
+    return run.put(_table(names, links, np.arange(1, len(links.src) + 1), explainer))
+
+
+def best_of(
+    workers: Workers, predictor: Predictor, sources: Array, count: int, each_pair_once: bool
+) -> Links:
+    everyone = len(sources) == len(predictor.node)
+    # Among some sources only, a pair can turn up from both its ends, so twice as many are needed.
+    twice = each_pair_once and not everyone and not predictor.directed
+    predictor.prepare_ranking()
+    shared = workers.share((predictor, sources))
+
+    def rank_block(block: slice) -> Links:
+        predictor, sources = shared.get()
+        return predictor.best(sources[block], count * (1 + twice), each_pair_once and everyone)
+
+    blocks = workers.blocks(len(sources), predictor.sources_per_task, len(predictor.node))
+    links = predictor.merge_best(workers.map(rank_block, blocks), count * (1 + twice))
+    if not twice:
+        return links
+    repeated = np.isin(links.dst, sources) & (predictor.rank[links.dst] < predictor.rank[links.src])
+    return Links(*(column[~repeated][:count] for column in links))
+
+
+def score_pairs(
+    run: Run, names: pa.Array, predictors: Mapping[str, Predictor], pairs: Location
+) -> tuple[Location, int]:
+    """A column for each predictor, and the number of pairs that could not be scored."""
+    ends = dict.fromkeys(("src", "dst"), run.schema(pairs).field("src").type)
+    schema = pa.schema(ends | dict.fromkeys(predictors, pa.float64()))
+    pairs = run.spread(pairs, min(predictor.pairs_per_task for predictor in predictors.values()))
+    table, unscored = run.transform(
+        partial(_score_part, run.share((names, predictors))), pairs, schema
+    )
+    return table, sum(unscored)
+
+
+def ranks_within(src: Array) -> Array:
+    """1, 2, ... along each run of one source."""
+    starts = run_starts(src)
+    return np.arange(1, len(src) + 1) - np.repeat(starts, np.diff(starts, append=len(src)))
+
+
+def _score_part(
+    shared: Shared[tuple[pa.Array, Mapping[str, Predictor]]], pairs: pa.Table
+) -> Output:
+    names, predictors = shared.get()
+    src, dst = look_up(names, pairs["src"], pairs["dst"])
+    valid = (src != UNKNOWN) & (dst != UNKNOWN) & (src != dst)
+    # Sorted by source, consecutive pairs share rows that are already in the cache.
+    order = np.flatnonzero(valid)[np.argsort(src[valid])]
+    src, dst, pairs = src[order], dst[order], pairs.select(["src", "dst"])
+    for name, predictor in predictors.items():
+        scores = np.zeros(len(pairs))
+        scores[order] = predictor.score(src, dst)
+        pairs = pairs.append_column(name, pa.array(scores, mask=~valid))
+    return pairs, int((~valid).sum())
+
+
+def _schema(names: pa.Array, explainer: Predictor | None) -> pa.Schema:
+    ids = id_type(names)
+    columns = {"src": ids, "dst": ids, "score": pa.float64(), "rank": pa.int32()}
+    return pa.schema(columns | ({"via": pa.list_(ids)} if explainer else {}))
+
+
+def _table(names: pa.Array, links: Links, rank: Array, explainer: Predictor | None) -> pa.Table:
+    columns = [names.take(links.src), names.take(links.dst), links.score, rank]
+    if explainer:
+        via = explainer.explain(links.src, links.dst)
+        assert via is not None
+        offsets = np.append(0, np.cumsum((via >= 0).sum(axis=1))).astype(np.int32)
+        columns.append(pa.ListArray.from_arrays(offsets, names.take(via[via >= 0])))
+    schema = _schema(names, explainer)
+    return pa.table(columns, schema.names).cast(schema)

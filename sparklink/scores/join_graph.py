@@ -1,0 +1,115 @@
+"""The join plan's view of a graph: ranked nodes and weighted links as DataFrames."""
+
+from dataclasses import dataclass
+
+from graphframes import GraphFrame
+from graphframes.lib import AggregateMessages as AM
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from sparklink.adjacency.names import DIGITS
+from sparklink.adjacency.network import View
+from sparklink.graph import Graph
+from sparklink.runtime.run import Run
+
+ROW_IN_PARTITION = (1 << 33) - 1  # the bits of monotonically_increasing_id that count rows
+
+
+@dataclass(frozen=True)
+class JoinGraph:
+    """`nodes`: id, number (in id order), node (rank), size, out_size, in_size, out_degree.
+
+    `arcs`: src, dst and weight in ranks, both ways round if undirected. `known`: src and dst.
+    """
+
+    run: Run
+    view: View
+    nodes: DataFrame
+    arcs: DataFrame
+    known: DataFrame
+
+    def in_ranks(self, pairs: DataFrame, how: str = "inner") -> DataFrame:
+        """Adds `u` and `v`, the ranks of `src` and `dst`."""
+        return _in_ranks(self.nodes, pairs, how)
+
+
+def stored(run: Run, frame: DataFrame) -> DataFrame:
+    """Computed once. Unlike a cache, this survives the loss of an executor."""
+    return run.frame(run.save(frame))
+
+
+def numbered(run: Run, frame: DataFrame, name: str, *order: Column) -> DataFrame:
+    """Adds each row's position in that order, without gathering the rows in one task."""
+    marked = stored(run, frame.orderBy(*order).withColumn(name, F.monotonically_increasing_id()))
+    partition = F.shiftright(name, 33)
+    sizes = sorted(marked.groupBy(partition).count().collect())
+    starts = {part: sum(size for _, size in sizes[:i]) for i, (part, _) in enumerate(sizes)}
+    start = F.create_map(*(F.lit(x).cast("long") for item in starts.items() for x in item))
+    return marked.withColumn(name, start[partition] + F.col(name).bitwiseAND(ROW_IN_PARTITION))
+
+
+def ordered_sum(values: Column) -> Column:
+    """From the smallest value up, as the broadcast plan adds them."""
+    return F.aggregate(F.sort_array(F.collect_list(values)), F.lit(0.0), lambda a, b: a + b)
+
+
+def join_graph(run: Run, graph: Graph, view: View, excluded: DataFrame | None) -> JoinGraph:
+    edges = graph.edges.where(F.col("src") != F.col("dst"))
+    target = edges.where(F.col("layer") == view.layer) if view.layer else edges
+    events = edges if view.merged else target
+    weight = F.col("weight") if "weight" in edges.columns else F.lit(1.0)
+    if view.half_life:
+        age = graph.facts.last_time - F.coalesce("time", F.lit(graph.facts.last_time))
+        weight = weight * F.pow(0.5, age / view.half_life)
+    summed = (ordered_sum(weight) if view.weighted else F.lit(1.0)).alias("weight")
+    ends = F.least("src", "dst").alias("src"), F.greatest("src", "dst").alias("dst")
+    links = stored(run, events.groupBy(*ends).agg(summed))
+    directed = stored(run, events.groupBy("src", "dst").agg(summed)) if view.directed else links
+    nodes = _ranked_nodes(run, graph.vertices, links, directed, view)
+
+    def arcs_of(pairs: DataFrame, *more: str) -> DataFrame:
+        ranked = _in_ranks(nodes, pairs, "inner")
+        ways = "struct(u src, v dst)" + ("" if view.directed else ", struct(v src, u dst)")
+        return ranked.selectExpr(f"inline(array({ways}))", *more)
+
+    arcs = stored(run, arcs_of(directed, "weight"))
+    known = arcs_of(target) if view.merged else arcs.select("src", "dst")
+    if excluded is not None:
+        known = known.union(arcs_of(excluded))
+    return JoinGraph(run, view, nodes, arcs, known)
+
+
+def _in_ranks(nodes: DataFrame, pairs: DataFrame, how: str) -> DataFrame:
+    for end, rank in (("src", "u"), ("dst", "v")):
+        same_type = pairs.schema[end].dataType == nodes.schema["id"].dataType
+        kind = nodes.schema["id"].dataType if same_type else "string"
+        lookup = nodes.select(F.col("id").cast(kind).alias("key"), F.col("node").alias(rank))
+        pairs = pairs.join(lookup, F.col(end).cast(kind) == F.col("key"), how).drop("key")
+    return pairs
+
+
+def _ranked_nodes(
+    run: Run, vertices: DataFrame, links: DataFrame, directed: DataFrame, view: View
+) -> DataFrame:
+    text = F.col("id").cast("string")
+    digits = F.when(text.rlike(DIGITS), F.length(text)).asc_nulls_last()
+    nodes = numbered(run, vertices, "number", digits, text.asc())
+
+    def gathered(edges: DataFrame, size: str, degree: str, to_src: bool, to_dst: bool) -> DataFrame:
+        total = ordered_sum(AM.msg) if view.weighted else F.sum(AM.msg)
+        messages = GraphFrame(nodes.select("id"), edges).aggregateMessages(
+            F.struct(total.alias(size), F.count(AM.msg).alias(degree)).alias("totals"),
+            sendToSrc=AM.edge["weight"] if to_src else None,
+            sendToDst=AM.edge["weight"] if to_dst else None,
+        )
+        run.cleanup.callback(messages.unpersist)
+        return messages.select("id", "totals.*")
+
+    nodes = nodes.join(gathered(links, "size", "degree", True, True), "id", "left")
+    if view.directed:
+        nodes = nodes.join(gathered(directed, "out_size", "out_degree", True, False), "id", "left")
+        nodes = nodes.join(gathered(directed, "in_size", "in_degree", False, True), "id", "left")
+    else:
+        same = {"out_size": "size", "in_size": "size", "out_degree": "degree"}
+        nodes = nodes.withColumns({name: F.col(column) for name, column in same.items()})
+    return numbered(run, nodes.fillna(0), "node", F.asc("degree"), F.desc("number"))

@@ -1,0 +1,169 @@
+"""What every score and model can do. Callers use node numbers; subclasses work in ranks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sparklink.adjacency.csr import Csr, lower_bound, split_keys
+from sparklink.adjacency.network import Network
+from sparklink.runtime.jit import Array, kernel, lean
+from sparklink.scores.heap import Heap, drain, new_heap, offer, tie_key
+
+
+class Links(NamedTuple):
+    """Scored pairs. Rankings list them best first, source by source."""
+
+    src: Array
+    dst: Array
+    score: Array
+
+
+class Rows(NamedTuple):
+    """For each of some sources, the nodes that score above the floor, in any order."""
+
+    sources: Array
+    ptr: Array
+    node: Array
+    score: Array
+
+
+class Selection(NamedTuple):
+    """Where a kernel puts the pairs that it selects."""
+
+    heap: Heap
+    pooled: bool  # one ranking over all sources
+    upward: bool  # only targets of a higher rank, so that an undirected pair counts once
+    scores: Array
+    ties: Array
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of those scores that have any."""
+
+    seed: int = 0
+
+
+class Predictor:
+    """Subclasses give `score_ranks` and `rows`, and may replace what is derived from `rows`."""
+
+    floor = 0.0  # the score of a pair that `rows` leaves out
+    sources_per_task = 20_000  # at least this many are worth a Spark task
+    pairs_per_task = 200_000
+
+    def __init__(self, network: Network) -> None:
+        self.node, self.rank = network.adjacency.node, network.adjacency.rank
+        self.known = network.known
+        self.directed = network.view.directed
+
+    def score(self, src: Array, dst: Array) -> Array:
+        return self.score_ranks(self.rank[src], self.rank[dst])
+
+    def top(self, sources: Array, k: int) -> Links:
+        """Each source's k best new links."""
+        k = min(k, len(self.node))
+        return self._select(sources, k, k * len(sources), pooled=False, upward=False)
+
+    def best(self, sources: Array, count: int, each_pair_once: bool) -> Links:
+        """The best new links of all these sources together."""
+        count = min(count, len(sources) * len(self.node))
+        upward = each_pair_once and not self.directed
+        return self._select(sources, count, count, pooled=True, upward=upward)
+
+    def merge_best(self, rankings: list[Links], count: int) -> Links:
+        src, dst, score = map(np.concatenate, zip(*rankings, strict=True))
+        order = np.lexsort((self.rank[src], self.rank[dst], score))[::-1][:count]
+        return Links(src[order], dst[order], score[order])
+
+    def standing(self, src: Array, score: Array) -> tuple[Array, Array]:
+        """How many of each source's possible new links score above its `score`, and the same."""
+        order = np.argsort(self.rank[src], kind="stable")
+        counts = np.empty((2, len(src)), np.int64)
+        counts[:, order] = self.standing_of_ranks(self.rank[src][order], score[order])
+        return counts[0], counts[1]
+
+    def prepare_ranking(self) -> None:
+        """Build what `top` and `best` need, so that each task need not."""
+
+    def explain(self, src: Array, dst: Array) -> Array | None:
+        """For each pair, the common neighbours that count most; -1 fills the rest of a row."""
+        return None
+
+    def score_ranks(self, src: Array, dst: Array) -> Array:
+        raise NotImplementedError
+
+    def rows(self, sources: Array) -> Iterator[Rows]:
+        """The sources' new links, a bounded number at a time."""
+        raise NotImplementedError
+
+    def select(self, sources: Array, selection: Selection) -> int:
+        """Offer the sources' new links to the selection; returns how many it wrote."""
+        written = 0
+        for rows in self.rows(sources):
+            written = _select_rows(rows, selection, written)
+        return written
+
+    def standing_of_ranks(self, src: Array, score: Array) -> Array:
+        """As `standing`, for sources in rising order."""
+        counts = np.zeros((2, len(src)), np.int64)
+        unlisted = len(self.node) - 1 - (self.known.ptr[src + 1] - self.known.ptr[src])
+        for rows in self.rows(np.unique(src)):
+            counts += count_outranking(rows.sources, rows.ptr, rows.score, src, score)
+            first, last = np.searchsorted(src, [rows.sources[0], rows.sources[-1] + 1])
+            unlisted[first:last] -= np.diff(rows.ptr)[
+                np.searchsorted(rows.sources, src[first:last])
+            ]
+        counts[1] += np.where(score <= self.floor, unlisted, 0)
+        return counts
+
+    def _select(self, sources: Array, size: int, room: int, pooled: bool, upward: bool) -> Links:
+        heap = new_heap(max(size, 1), self.floor)
+        selection = Selection(heap, pooled, upward, np.empty(room), np.empty(room, np.int64))
+        written = self.select(self.rank[sources], selection)
+        if pooled:
+            written = drain(heap, selection.scores, selection.ties, 0)
+        dst, src = split_keys(selection.ties[:written])
+        return Links(self.node[src], self.node[dst], selection.scores[:written])
+
+
+def new_links(known: Csr, rows: Rows) -> Rows:
+    """The rows without their sources and their sources' known links."""
+    src = np.repeat(rows.sources, np.diff(rows.ptr))
+    kept = np.flatnonzero((known.locate(src, rows.node) < 0) & (src != rows.node))
+    return Rows(rows.sources, np.searchsorted(kept, rows.ptr), rows.node[kept], rows.score[kept])
+
+
+@lean
+def _select_rows(rows: Rows, selection: Selection, written: int) -> int:
+    for row, source in enumerate(rows.sources):
+        for at in range(rows.ptr[row], rows.ptr[row + 1]):
+            if not selection.upward or rows.node[at] > source:
+                offer(selection.heap, rows.score[at], tie_key(source, rows.node[at]))
+        if not selection.pooled:
+            written = drain(selection.heap, selection.scores, selection.ties, written)
+    return written
+
+
+@kernel
+def count_outranking(sources: Array, ptr: Array, values: Array, src: Array, score: Array) -> Array:
+    """For each (src, score), sorted by src: the values in src's row above it, and equal to it."""
+    counts = np.zeros((2, len(src)), np.int64)
+    for row, source in enumerate(sources):
+        first = lower_bound(src, 0, len(src), source)
+        last = lower_bound(src, first, len(src), source + 1)
+        own = values[ptr[row] : ptr[row + 1]]
+        if last - first > 48:
+            ordered = np.sort(own)
+            at_most = np.searchsorted(ordered, score[first:last], side="right")
+            counts[0, first:last] = len(own) - at_most
+            counts[1, first:last] = at_most - np.searchsorted(ordered, score[first:last])
+        else:
+            for query in range(first, last):
+                above, level, wanted = 0, 0, score[query]
+                for at in range(len(own)):
+                    above += own[at] > wanted
+                    level += own[at] == wanted
+                counts[0, query], counts[1, query] = above, level
+    return counts
