@@ -97,6 +97,13 @@ def distinct(values: Array) -> Array:
     return values[run_starts(values)]
 
 
+def contained(values: Array, ordered: Array) -> Array:
+    """Which values are among the sorted ones."""
+    if not len(ordered):
+        return np.zeros(len(values), bool)
+    return np.asarray(ordered.take(np.searchsorted(ordered, values), mode="clip") == values)
+
+
 @kernel
 def ordered_sums(ptr: Array, values: Array) -> Array:
     """Each slice summed from its smallest value up, so that the input's order cannot matter."""
@@ -179,6 +186,16 @@ def next_common(one: Csr, i: int, i_stop: int, other: Csr, j: int, j_stop: int) 
             i += a < b
             j += b < a
     return i_stop, j_stop
+
+
+@inline
+def count_common(one: Csr, row: int, other: Csr, other_row: int) -> int:
+    count, i_stop, j_stop = 0, one.ptr[row + 1], other.ptr[other_row + 1]
+    i, j = next_common(one, one.ptr[row], i_stop, other, other.ptr[other_row], j_stop)
+    while i < i_stop:
+        count += 1
+        i, j = next_common(one, i + 1, i_stop, other, j + 1, j_stop)
+    return count
 
 
 @kernel

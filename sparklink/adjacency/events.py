@@ -56,6 +56,26 @@ class Events:
         papers = self.authorships and self.authorships.until(moment)
         return replace(known, now=moment, authorships=papers)
 
+    def seen_nodes(self) -> Array:
+        """Which nodes have a link or a paper."""
+        seen = np.zeros(self.node_count, bool)
+        seen[self.src] = seen[self.dst] = True
+        if self.authorships:
+            seen[self.authorships.author] = True
+        return seen
+
+    def among(self, nodes: Array) -> "Events":
+        """Renumbered over the marked nodes, which must include all the seen ones."""
+        number, papers = (np.cumsum(nodes) - 1).astype(np.int32), self.authorships
+        return replace(
+            self,
+            node_count=int(nodes.sum()),
+            src=number[self.src],
+            dst=number[self.dst],
+            authorships=papers and replace(papers, author=number[papers.author]),
+            attributes={name: values[nodes] for name, values in self.attributes.items()},
+        )
+
     def of_layer(self, layer: str | None) -> "Events":
         return self if layer is None else self.take(self.layer == self.layers.index(layer))
 

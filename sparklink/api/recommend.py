@@ -15,11 +15,13 @@ from sparklink.io.tables import TableSource
 from sparklink.runtime.location import Location
 from sparklink.runtime.progress import step
 from sparklink.scores.broadcast import best_links, top_links
+from sparklink.scores.declarations import NEIGHBORHOOD
 from sparklink.scores.join import join_top
 from sparklink.scores.join_graph import join_graph
 from sparklink.scores.join_scores import JoinScore
 from sparklink.scores.neighborhood import TwoHop
 
+EXPLAINING_SCORE = "resource_allocation"  # for scores that are no sum over common neighbours
 MOST_PER_SOURCE = 100_000
 MOST_OVERALL = 20_000_000
 
@@ -60,7 +62,7 @@ def recommend(
                 if explain:
                     explainer = predictor
                     if not isinstance(predictor, TwoHop):
-                        explainer = SCORES["resource_allocation"](network, job.settings)
+                        explainer = SCORES[EXPLAINING_SCORE](network, job.settings)
                 rank = best_links if pooled else top_links
                 links = rank(job.run, job.index.names, predictor, chosen, count, explainer)
         return job.destination.write_rows(links)
@@ -85,4 +87,8 @@ def _by_joins(
         nodes = graph.nodes.select(F.col("id").cast("string"), F.col("node").alias("u"))
         chosen, total = nodes.join(listed, "id", "semi").select("u"), listed.count()
         report_unknown("--sources", total - chosen.count(), total, fatal=True)
-    return join_top(JoinScore(graph, name, job.settings.seed), chosen, count, pooled, explain)
+    score = JoinScore(graph, name, job.settings.seed)
+    explainer = None
+    if explain:
+        explainer = score if name in NEIGHBORHOOD else JoinScore(graph, EXPLAINING_SCORE, 0)
+    return join_top(score, chosen, count, pooled, explainer)

@@ -103,6 +103,9 @@ def _separator(lines: Sequence[str], shape: Shape) -> str:
             ):
                 return separator
         return WHOLE_LINE
+    for separator in SEPARATORS[:-1]:
+        if set(shape.required) <= set(spelled_roles(split_line(lines[0], separator), shape)):
+            return separator
     for separator in SEPARATORS:
         widths = [len(split_line(line.strip(" \t"), separator)) for line in lines[-200:]]
         if 2 * sum(width > 1 for width in widths) >= len(widths):
@@ -121,7 +124,7 @@ def _header(rows: list[list[str]], shape: Shape, forced: bool) -> tuple[list[str
     """The column names, if there are any, and the position of the first row of data."""
     width = _usual_width(rows)
     for position, row in enumerate(rows[:MOST_TITLE_ROWS]):
-        if any(map(_is_number, row)) and len(row) >= width:
+        if row and _is_number(row[0]) and len(row) >= width:
             break
         if len(row) >= min(width, 2) and _names_columns(row, rows[position + 1 :], shape):
             return row, position + 1

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from sparklink.adjacency.csr import Csr, find, next_common
+from sparklink.adjacency.csr import Csr, build_csr, count_common, find
 from sparklink.adjacency.network import Network
 from sparklink.runtime.jit import Array, inline, lean
 from sparklink.scores.declarations import NEIGHBORHOOD, Popularity, combine, random_score
 from sparklink.scores.heap import admits, drain, offer, tie_key
 from sparklink.scores.neighborhood import TwoHop, neighborhood_walk
-from sparklink.scores.predictor import Predictor, Selection, count_outranking
+from sparklink.scores.predictor import Predictor, Selection, Standing, count_outranking
 
 _combine = inline(combine)
 _random_score = inline(random_score)
@@ -21,6 +21,10 @@ class ByPopularity(Predictor):
         self.out, self.into = network.adjacency.out, network.adjacency.into
         self.src_size, self.dst_size = self.out.totals(), self.into.totals()
         self.by_size = np.argsort(self.dst_size, kind="stable").astype(np.int32)
+        self.out_places = self.out
+        if self.directed and form.common:
+            places = np.argsort(self.by_size)[self.out.node]
+            self.out_places = build_csr(len(self.node), self.out.rows, places)
         self.common = None
         if form.common:
             self.common = TwoHop(
@@ -32,10 +36,18 @@ class ByPopularity(Predictor):
 
     def select(self, sources: Array, selection: Selection) -> int:
         return _select_popular(
-            self.form, self.out, self.into, self.known, self.by_size, sources, selection
+            self.form,
+            self.out,
+            self.out_places,
+            self.into,
+            self.known,
+            self.by_size,
+            sources,
+            selection,
         )
 
-    def standing_of_ranks(self, src: Array, score: Array) -> Array:
+    def standing_of_ranks(self, src: Array, dst: Array) -> Standing:
+        score = self.score_ranks(src, dst)
         # Count as if no pair had common neighbours, size by size, then correct for those that do.
         sizes, nodes = np.unique(self.dst_size, return_counts=True)
         counts = np.zeros((2, len(src)), np.int64)
@@ -50,7 +62,7 @@ class ByPopularity(Predictor):
             counts -= count_outranking(rows.sources, rows.ptr, plain, src, score)
             plain += self.form.common * rows.score
             counts += count_outranking(rows.sources, rows.ptr, plain, src, score)
-        return counts
+        return Standing(score, *counts)
 
     def _score(self, src: Array, dst: Array, common: Array | int) -> Array:
         return np.asarray(combine(self.form, common, self.src_size[src], self.dst_size[dst]))
@@ -69,12 +81,14 @@ class Random(Predictor):
     def select(self, sources: Array, selection: Selection) -> int:
         return _select_random(self.place, self.by_place, self.known, sources, selection)
 
-    def standing_of_ranks(self, src: Array, score: Array) -> Array:
+    def standing_of_ranks(self, src: Array, dst: Array) -> Standing:
+        score = self.score_ranks(src, dst)
         # Each source gives every score from 1/n to 1 to exactly one node.
         counts = np.array([np.rint(len(self.node) * (1 - score)), np.ones(len(src))], np.int64)
         sources = np.unique(src)
         ptr, owner, taken = _taken(self.known, sources)
-        return counts - count_outranking(sources, ptr, self.score_ranks(owner, taken), src, score)
+        counts -= count_outranking(sources, ptr, self.score_ranks(owner, taken), src, score)
+        return Standing(score, *counts)
 
 
 def spark_hash(values: Array) -> Array:
@@ -115,10 +129,27 @@ def _is_open(known: Csr, selection: Selection, source: int, target: int) -> bool
     return in_reach and find(known, source, target) < 0
 
 
+@inline
+def _run_start(csr: Csr, row: int, value: int) -> int:
+    """The lowest x such that the row holds all of x to `value`; above `value` if it lacks that."""
+    at = find(csr, row, value)
+    if at < 0:
+        return value + 1
+    low, high = csr.ptr[row], at
+    while low < high:
+        middle = (low + high) >> 1
+        if value - csr.node[middle] == at - middle:
+            high = middle
+        else:
+            low = middle + 1
+    return csr.node[low]
+
+
 @lean
 def _select_popular(
     form: Popularity,
     out: Csr,
+    out_places: Csr,
     into: Csr,
     known: Csr,
     by_size: Array,
@@ -128,19 +159,22 @@ def _select_popular(
     written = 0
     for source in sources:
         src_size = out.ptr[source + 1] - out.ptr[source]
-        for place in range(len(by_size) - 1, -1, -1):
+        place = len(by_size) if src_size or form.total else 0
+        while place:
+            place -= 1
             target = by_size[place]
             dst_size, tie = into.ptr[target + 1] - into.ptr[target], tie_key(source, target)
             if not admits(selection.heap, _combine(form, 0, src_size, dst_size), tie):
                 break
-            if not _is_open(known, selection, source, target):
-                continue
-            common, i, j = 0, out.ptr[source], into.ptr[target]
-            while form.common and i < out.ptr[source + 1]:
-                i, j = next_common(out, i, out.ptr[source + 1], into, j, into.ptr[target + 1])
-                common += i < out.ptr[source + 1]
-                i, j = i + 1, j + 1
-            offer(selection.heap, _combine(form, common, src_size, dst_size), tie)
+            if src_size and not admits(selection.heap, _combine(form, 1, src_size, dst_size), tie):
+                # Only a node with no common neighbour can still get in: skip the top hub's.
+                first = _run_start(out_places, out.node[out.ptr[source + 1] - 1], place)
+                if first <= place:
+                    place = first
+                    continue
+            if _is_open(known, selection, source, target):
+                common = count_common(out, source, into, target) if form.common else 0
+                offer(selection.heap, _combine(form, common, src_size, dst_size), tie)
         if not selection.pooled:
             written = drain(selection.heap, selection.scores, selection.ties, written)
     return written

@@ -10,6 +10,7 @@ import numpy as np
 from sparklink.runtime.jit import Array, inline, lean
 
 NO_TIE = np.iinfo(np.int64).max
+SORTED_UP_TO = 32  # A heap this small is quicker kept fully sorted.
 
 
 class Heap(NamedTuple):
@@ -51,22 +52,32 @@ def _sift(heap: Heap, size: int, score: float, tie: int) -> None:
 
 @inline
 def offer(heap: Heap, score: float, tie: int) -> None:
-    if admits(heap, score, tie):
-        _sift(heap, len(heap.score), score, tie)
+    if not admits(heap, score, tie):
+        return
+    scores, ties, at = heap.score, heap.tie, np.uint64(0)
+    if len(scores) > SORTED_UP_TO:
+        _sift(heap, len(scores), score, tie)
+        return
+    for above in range(np.uint64(1), np.uint64(len(scores))):
+        if (scores[above] > score) | ((scores[above] == score) & (ties[above] > tie)):
+            break
+        scores[at], ties[at] = scores[above], ties[above]
+        at = above
+    scores[at], ties[at] = score, tie
 
 
 @lean
 def drain(heap: Heap, scores: Array, ties: Array, written: int) -> int:
     """Append the heap's pairs, best first, and refill it with placeholders."""
     size = len(heap.score)
-    for place in range(size):
-        written += heap.tie[place] != NO_TIE
-    at = written
-    for last in range(size - 1, -1, -1):
-        if heap.tie[0] != NO_TIE:
-            at -= 1
-            scores[at], ties[at] = heap.score[0], heap.tie[0]
-        _sift(heap, last, heap.score[last], heap.tie[last])
-    for place in range(size):
+    for last in range(size - 1 if size > SORTED_UP_TO else 0, 0, -1):
+        score, tie = heap.score[last], heap.tie[last]
+        heap.score[last], heap.tie[last] = heap.score[0], heap.tie[0]
+        _sift(heap, last, score, tie)
+    for step in range(size):
+        place = step if size > SORTED_UP_TO else size - 1 - step
+        if heap.tie[place] != NO_TIE:
+            scores[written], ties[written] = heap.score[place], heap.tie[place]
+            written += 1
         heap.score[place], heap.tie[place] = heap.floor, NO_TIE
     return written

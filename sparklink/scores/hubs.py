@@ -7,7 +7,7 @@ import numpy as np
 from sparklink.runtime.jit import Array, kernel
 from sparklink.scores.walk import Walk
 
-HUB_LENGTH = 192
+HUB_LENGTH = 256
 
 
 class Hubs(NamedTuple):

@@ -20,7 +20,7 @@ def join_top(
     sources: DataFrame | None,
     count: int,
     pooled: bool,
-    explain: bool,
+    explainer: JoinScore | None,
     paths_per_slot: int = PATHS_PER_SLOT,
 ) -> Location:
     """The best `count` new links of each source or, if pooled, of all. `sources` has `u`."""
@@ -41,8 +41,8 @@ def join_top(
     if pooled:
         rank = F.row_number().over(Window.partitionBy(F.lit(0)).orderBy(*best_first))
         links = links.orderBy(*best_first).limit(count).withColumn("rank", rank)
-    if explain:
-        links = links.join(_explanations(score, links.select("u", "v")), ["u", "v"], "left")
+    if explainer:
+        links = links.join(_explanations(explainer, links.select("u", "v")), ["u", "v"], "left")
         links = links.withColumn("via", F.coalesce("via", F.array()))
     return run.save(_in_ids(graph, links, pooled, lower_id_first=pooled and sources is None))
 

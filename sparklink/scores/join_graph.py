@@ -98,9 +98,9 @@ def _ranked_nodes(
     def gathered(edges: DataFrame, size: str, degree: str, to_src: bool, to_dst: bool) -> DataFrame:
         total = ordered_sum(AM.msg) if view.weighted else F.sum(AM.msg)
         messages = GraphFrame(nodes.select("id"), edges).aggregateMessages(
-            F.struct(total.alias(size), F.count(AM.msg).alias(degree)).alias("totals"),
-            sendToSrc=AM.edge["weight"] if to_src else None,
-            sendToDst=AM.edge["weight"] if to_dst else None,
+            [F.struct(total.alias(size), F.count(AM.msg).alias(degree)).alias("totals")],
+            sendToSrc=[AM.edge["weight"]] if to_src else None,
+            sendToDst=[AM.edge["weight"]] if to_dst else None,
         )
         run.cleanup.callback(messages.unpersist)
         return messages.select("id", "totals.*")

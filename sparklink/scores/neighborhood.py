@@ -1,7 +1,7 @@
 """A declared neighbourhood score under the broadcast plan."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -21,13 +21,13 @@ from sparklink.scores.predictor import Predictor, Rows, Selection
 from sparklink.scores.top_k import new_scratch, select_top
 from sparklink.scores.walk import Walk, fill_rows, pair_scores, strongest_middles
 
-ROW_ENTRIES = 4_000_000
-
 
 class TwoHop(Predictor):
     def __init__(self, network: Network, walk: Walk) -> None:
         super().__init__(network)
         self.walk = walk
+        lengths = walk.right.lengths
+        self.standing_steps = int(lengths @ lengths) // len(self.node) + 1
 
     @cached_property
     def hubs(self) -> Hubs:
@@ -44,13 +44,7 @@ class TwoHop(Predictor):
 
     def rows(self, sources: Array) -> Iterator[Rows]:
         work = new_scratch(self.walk)
-        room = len(self.known.ptr) + min(ROW_ENTRIES, len(self.node) * len(sources))
-        node, score = np.empty(room, np.int32), np.empty(room)
-        while len(sources):
-            ptr = np.zeros(len(sources) + 1, np.int64)
-            done = fill_rows(self.walk, sources, work.acc, work.touched, ptr, node, score)
-            yield Rows(sources[:done], ptr[: done + 1], node[: ptr[done]], score[: ptr[done]])
-            sources = sources[done:]
+        return self.rows_filled_by(partial(fill_rows, self.walk, work.acc, work.touched), sources)
 
     def explain(self, src: Array, dst: Array) -> Array:
         best = strongest_middles(self.walk, self.rank[src], self.rank[dst], EXPLAINING_NEIGHBORS)

@@ -1,15 +1,19 @@
 """What every score and model can do. Callers use node numbers; subclasses work in ranks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparklink.adjacency.csr import Csr, lower_bound, split_keys
+from sparklink.adjacency.csr import lower_bound, split_keys
 from sparklink.adjacency.network import Network
 from sparklink.runtime.jit import Array, kernel, lean
 from sparklink.scores.heap import Heap, drain, new_heap, offer, tie_key
+
+ROW_ENTRIES = 4_000_000
+STEPS_IN_ALL = 3_000_000_000
+STEPS_PER_SOURCE = (1000, 3_000_000)
 
 
 class Links(NamedTuple):
@@ -39,11 +43,29 @@ class Selection(NamedTuple):
     ties: Array
 
 
+class Standing(NamedTuple):
+    """A pair's score in its source's ranking, and how many new links score above it or the same."""
+
+    score: Array
+    above: Array
+    equal: Array
+
+
 @dataclass(frozen=True)
 class Settings:
     """The options of those scores that have any."""
 
     seed: int = 0
+    k: int = 10
+    beta: float = 0.005
+    length: int = 4
+    steps: int | None = None
+    workload: int = 1  # how many sources will be asked about
+
+    @property
+    def steps_per_source(self) -> int:
+        """Approximate scores share a fixed amount of work out among the sources."""
+        return self.steps or int(np.clip(STEPS_IN_ALL // self.workload, *STEPS_PER_SOURCE))
 
 
 class Predictor:
@@ -52,6 +74,9 @@ class Predictor:
     floor = 0.0  # the score of a pair that `rows` leaves out
     sources_per_task = 20_000  # at least this many are worth a Spark task
     pairs_per_task = 200_000
+    standing_steps = 1  # the work of ranking all nodes for one source, where that is large
+    accuracy: str | None = None  # the error of an approximation, in words
+    gives_probabilities = False
 
     def __init__(self, network: Network) -> None:
         self.node, self.rank = network.adjacency.node, network.adjacency.rank
@@ -77,12 +102,14 @@ class Predictor:
         order = np.lexsort((self.rank[src], self.rank[dst], score))[::-1][:count]
         return Links(src[order], dst[order], score[order])
 
-    def standing(self, src: Array, score: Array) -> tuple[Array, Array]:
-        """How many of each source's possible new links score above its `score`, and the same."""
+    def standing(self, src: Array, dst: Array) -> Standing:
         order = np.argsort(self.rank[src], kind="stable")
-        counts = np.empty((2, len(src)), np.int64)
-        counts[:, order] = self.standing_of_ranks(self.rank[src][order], score[order])
-        return counts[0], counts[1]
+        ordered = self.standing_of_ranks(self.rank[src][order], self.rank[dst][order])
+        return Standing(*(column[np.argsort(order)] for column in ordered))
+
+    def details(self) -> dict[str, Any]:
+        """What a report should say about the predictor."""
+        return {"accuracy": self.accuracy} if self.accuracy else {}
 
     def prepare_ranking(self) -> None:
         """Build what `top` and `best` need, so that each task need not."""
@@ -90,6 +117,16 @@ class Predictor:
     def explain(self, src: Array, dst: Array) -> Array | None:
         """For each pair, the common neighbours that count most; -1 fills the rest of a row."""
         return None
+
+    def rows_filled_by(self, fill: Callable[..., int], sources: Array) -> Iterator[Rows]:
+        """`fill(sources, ptr, node, score)` writes as many rows as fit, and says how many."""
+        room = len(self.node) + 1 + min(ROW_ENTRIES, len(self.node) * len(sources))
+        node, score = np.empty(room, np.int32), np.empty(room)
+        while len(sources):
+            ptr = np.zeros(len(sources) + 1, np.int64)
+            done = fill(sources, ptr, node, score)
+            yield Rows(sources[:done], ptr[: done + 1], node[: ptr[done]], score[: ptr[done]])
+            sources = sources[done:]
 
     def score_ranks(self, src: Array, dst: Array) -> Array:
         raise NotImplementedError
@@ -105,18 +142,16 @@ class Predictor:
             written = _select_rows(rows, selection, written)
         return written
 
-    def standing_of_ranks(self, src: Array, score: Array) -> Array:
+    def standing_of_ranks(self, src: Array, dst: Array) -> Standing:
         """As `standing`, for sources in rising order."""
-        counts = np.zeros((2, len(src)), np.int64)
+        score, counts = np.full(len(src), self.floor), np.zeros((2, len(src)), np.int64)
         unlisted = len(self.node) - 1 - (self.known.ptr[src + 1] - self.known.ptr[src])
         for rows in self.rows(np.unique(src)):
+            _read_rows(
+                rows, src, dst, score, unlisted, np.full(len(self.node), self.floor), self.floor
+            )
             counts += count_outranking(rows.sources, rows.ptr, rows.score, src, score)
-            first, last = np.searchsorted(src, [rows.sources[0], rows.sources[-1] + 1])
-            unlisted[first:last] -= np.diff(rows.ptr)[
-                np.searchsorted(rows.sources, src[first:last])
-            ]
-        counts[1] += np.where(score <= self.floor, unlisted, 0)
-        return counts
+        return Standing(score, counts[0], counts[1] + np.where(score <= self.floor, unlisted, 0))
 
     def _select(self, sources: Array, size: int, room: int, pooled: bool, upward: bool) -> Links:
         heap = new_heap(max(size, 1), self.floor)
@@ -128,11 +163,20 @@ class Predictor:
         return Links(self.node[src], self.node[dst], selection.scores[:written])
 
 
-def new_links(known: Csr, rows: Rows) -> Rows:
-    """The rows without their sources and their sources' known links."""
-    src = np.repeat(rows.sources, np.diff(rows.ptr))
-    kept = np.flatnonzero((known.locate(src, rows.node) < 0) & (src != rows.node))
-    return Rows(rows.sources, np.searchsorted(kept, rows.ptr), rows.node[kept], rows.score[kept])
+@lean
+def _read_rows(
+    rows: Rows, src: Array, dst: Array, score: Array, unlisted: Array, dense: Array, floor: float
+) -> None:
+    """Copy the pairs' scores out of the rows, and take the rows' lengths off `unlisted`."""
+    for row, source in enumerate(rows.sources):
+        for at in range(rows.ptr[row], rows.ptr[row + 1]):
+            dense[rows.node[at]] = rows.score[at]
+        first = lower_bound(src, 0, len(src), source)
+        for query in range(first, lower_bound(src, first, len(src), source + 1)):
+            score[query] = dense[dst[query]]
+            unlisted[query] -= rows.ptr[row + 1] - rows.ptr[row]
+        for at in range(rows.ptr[row], rows.ptr[row + 1]):
+            dense[rows.node[at]] = floor
 
 
 @lean

@@ -21,6 +21,7 @@ from sparklink.scores.walk import (
     channel_of,
     finish,
     finish_sum,
+    look_ahead,
     mark_known,
     pair_score,
     scale_of,
@@ -51,7 +52,8 @@ def new_scratch(walk: Walk) -> Scratch:
 @lean
 def select_top(walk: Walk, hubs: Hubs, sources: Array, selection: Selection, work: Scratch) -> int:
     written = 0
-    for source in sources:
+    for position, source in enumerate(sources):
+        look_ahead(walk, sources, position)
         mark_known(walk, source, work.acc, BLOCKED)
         count = _offer_bonus_pairs(walk, source, selection, work) if len(walk.bonus.node) else 0
         first = count
@@ -166,7 +168,8 @@ def _probe(
     for place in range(first, held):
         if signature >> (work.hub[place] & 63) & 1:
             middle = walk.left.node[work.entry[place]]
-            if (at := find(walk.back, target, middle)) >= 0:
+            at = find(walk.back, target, middle)
+            if at >= 0:
                 added = term(walk, source, work.entry[place], weight_at(walk.back, at))
                 work.sums[channel_of(walk, middle)] += added
 
@@ -197,7 +200,8 @@ def _offer_with_hubs(
         if admits(selection.heap, finish(walk, source, work.sums, size), tie):
             for channel in range(channels):
                 work.sums[channel] -= work.rest[channel]
-            if signature := hubs.signature[target] & wanted:
+            signature = hubs.signature[target] & wanted
+            if signature:
                 _probe(walk, source, target, signature, work, 0, held)
             offer(selection.heap, finish(walk, source, work.sums, size), tie)
             if not len(walk.mix):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparklink.adjacency.csr import Csr, find, next_common, weight_at
-from sparklink.runtime.jit import Array, inline, kernel, lean
+from sparklink.runtime.jit import Array, inline, kernel, lean, prefetch
 from sparklink.scores.declarations import Divisor, divide
 
 # Marks a node in the accumulator that must not be offered. No sum can lift it to zero.
@@ -85,35 +85,54 @@ def finish(walk: Walk, source: int, sums: Array, dst_size: float) -> float:
     return score
 
 
+@inline
+def _with_bonus(walk: Walk, source: int, target: int, sums: Array) -> float:
+    score = finish(walk, source, sums, size_of(walk, target))
+    at = find(walk.bonus, source, target) if len(walk.bonus.node) else -1
+    return score + walk.bonus.weight[at] if at >= 0 else score
+
+
 @lean
 def pair_score(walk: Walk, source: int, target: int, sums: Array) -> float:
     left, back = walk.left, walk.back
     for channel in range(len(sums)):
         sums[channel] = 0
-    i, i_stop, j, j_stop = (
-        left.ptr[source],
-        left.ptr[source + 1],
-        back.ptr[target],
-        back.ptr[target + 1],
-    )
-    while True:
-        i, j = next_common(left, i, i_stop, back, j, j_stop)
-        if i == i_stop:
-            break
+    i_stop, j_stop = left.ptr[source + 1], back.ptr[target + 1]
+    i, j = next_common(left, left.ptr[source], i_stop, back, back.ptr[target], j_stop)
+    while i < i_stop:
         sums[channel_of(walk, left.node[i])] += term(walk, source, i, weight_at(back, j))
-        i, j = i + 1, j + 1
-    score = finish(walk, source, sums, size_of(walk, target))
-    if len(walk.bonus.node) and (at := find(walk.bonus, source, target)) >= 0:
-        score += walk.bonus.weight[at]
-    return score
+        i, j = next_common(left, i + 1, i_stop, back, j + 1, j_stop)
+    return _with_bonus(walk, source, target, sums)
 
 
 @kernel
 def pair_scores(walk: Walk, src: Array, dst: Array) -> Array:
     scores, sums = np.empty(len(src)), np.empty(channel_count(walk), np.int64)
     for i in range(len(src)):
+        if i + 8 < len(src):
+            prefetch(walk.back.ptr, dst[i + 8])
+            prefetch(walk.left.ptr, src[i + 8])
+            prefetch(walk.back.node, walk.back.ptr[dst[i + 4]])
+            prefetch(walk.left.node, walk.left.ptr[src[i + 4]])
         scores[i] = pair_score(walk, src[i], dst[i], sums)
     return scores
+
+
+@inline
+def look_ahead(walk: Walk, sources: Array, position: int) -> None:
+    """Load the next sources' rows, a step of the pointer chase each; memory is the bottleneck."""
+    left, right = walk.left, walk.right
+    if position + 4 >= len(sources):
+        return
+    prefetch(left.ptr, sources[position + 4])
+    prefetch(left.node, left.ptr[sources[position + 3]])
+    for middle in left.node[left.ptr[sources[position + 2]] : left.ptr[sources[position + 2] + 1]]:
+        prefetch(right.ptr, middle)
+        prefetch(walk.damping, middle)
+    for middle in left.node[left.ptr[sources[position + 1]] : left.ptr[sources[position + 1] + 1]]:
+        start, stop = right.ptr[middle], right.ptr[middle + 1]
+        for at in range(stop - 1, max(start - 16, stop - 128), -16):
+            prefetch(right.node, at)
 
 
 @inline
@@ -136,14 +155,16 @@ def accumulate(walk: Walk, source: int, at: int, acc: Array, touched: Array, cou
     targets = right.node[right.ptr[middle] : right.ptr[middle + 1]]
     channels, channel = channel_count(walk), channel_of(walk, middle)
     if len(right.weight):
-        for i in range(len(targets)):
+        for i in range(len(targets) - 1, -1, -1):
             added = term(walk, source, at, right.weight[right.ptr[middle] + i])
             slot = np.uint64(targets[i] * channels + channel)
             touched[np.uint64(count)] = targets[i]
             count += (acc[slot] == 0) & (added > 0)
             acc[slot] += added
-    elif added := term(walk, source, at, 1.0):
-        for target in targets:
+    else:
+        added = term(walk, source, at, 1.0)
+        for i in range(len(targets) - 1 if added else -1, -1, -1):  # Winners of ties first.
+            target = targets[np.uint64(i)]
             # Unsigned indices spare Numba its test for negative ones.
             slot = np.uint64(target * channels + channel)
             touched[np.uint64(count)] = target
@@ -154,7 +175,7 @@ def accumulate(walk: Walk, source: int, at: int, acc: Array, touched: Array, cou
 
 @lean
 def fill_rows(
-    walk: Walk, sources: Array, acc: Array, touched: Array, ptr: Array, node: Array, score: Array
+    walk: Walk, acc: Array, touched: Array, sources: Array, ptr: Array, node: Array, score: Array
 ) -> int:
     """Every new link of as many sources as surely fit; returns how many those were."""
     channels, written = channel_count(walk), 0
@@ -172,12 +193,7 @@ def fill_rows(
         for target in touched[:count]:
             sums = acc[target * channels : (target + 1) * channels]
             if sums[0] >= 0:
-                node[written], score[written] = (
-                    target,
-                    finish(walk, source, sums, size_of(walk, target)),
-                )
-                if len(walk.bonus.node) and (at := find(walk.bonus, source, target)) >= 0:
-                    score[written] += walk.bonus.weight[at]
+                node[written], score[written] = target, _with_bonus(walk, source, target, sums)
                 written += score[written] > 0
                 sums[0] = BLOCKED
         for target in touched[:count]:
@@ -195,12 +211,9 @@ def strongest_middles(walk: Walk, src: Array, dst: Array, most: int) -> Array:
     left, back = walk.left, walk.back
     for pair in range(len(src)):
         added[:] = 0
-        i, i_stop = left.ptr[src[pair]], left.ptr[src[pair] + 1]
-        j, j_stop = back.ptr[dst[pair]], back.ptr[dst[pair] + 1]
-        while True:
-            i, j = next_common(left, i, i_stop, back, j, j_stop)
-            if i == i_stop:
-                break
+        i_stop, j_stop = left.ptr[src[pair] + 1], back.ptr[dst[pair] + 1]
+        i, j = next_common(left, left.ptr[src[pair]], i_stop, back, back.ptr[dst[pair]], j_stop)
+        while i < i_stop:
             middle, amount = left.node[i] // channel_count(walk), 0
             while i < i_stop and left.node[i] // channel_count(walk) == middle:
                 amount += term(walk, src[pair], i, weight_at(back, j))

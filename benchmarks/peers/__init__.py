@@ -1,0 +1,1 @@
+"""Whole programs written with other tools, each run as `python -m`."""

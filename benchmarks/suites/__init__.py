@@ -1,0 +1,1 @@
+"""Each module has `run(inputs)` and prints a line for each comparison."""

@@ -1,0 +1,1 @@
+"""Splits, negatives and metrics. Predictors come in as arguments."""

@@ -1,0 +1,84 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pyspark
+import pytest
+
+from sparklink.cli.main import main
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def cli(spark, capsys):
+    def cli(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return (stop.value.code, *capsys.readouterr())
+
+    return cli
+
+
+def in_new_process(*command, **environment):
+    environment = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1"} | environment
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+
+
+def test_ingest_stats_recommend_and_score(cli, write, tmp_path):
+    graph, top, scores = tmp_path / "graph", tmp_path / "top.csv", tmp_path / "scores.csv"
+    assert (
+        cli("ingest", write("a b 2\nb c 8"), "--out", graph, "--columns", "src,dst,weight")[0] == 0
+    )
+    assert json.loads(cli("stats", graph, "--json")[1])["links"] == 2
+    assert cli("recommend", graph, "--score", "common_neighbors", "--weighted", "--out", top)[
+        :2
+    ] == (0, "")
+    assert [line[:4] for line in top.read_text().splitlines()] == ["src,", "a,c,", "c,a,"]
+    assert float(top.read_text().splitlines()[1].split(",")[2]) == pytest.approx(4)
+    cli("score", graph, "--pairs", top, "--score", "jaccard", "--score", "salton", "--out", scores)
+    assert scores.read_text() == "src,dst,jaccard,salton\na,c,1,1\nc,a,1,1\n"
+
+
+def test_bad_input_is_one_line_and_status_two(cli, write, monkeypatch):
+    monkeypatch.delenv("SPARKLINK_DEBUG", raising=False)
+    status, out, error = cli("stats", write("a,b\nb,c\nd"))
+    assert (status, out, len(error.splitlines())) == (2, "", 1) and "row 3" in error
+    assert cli("stats", "--no-such-option")[0] == 2
+
+
+def test_an_option_file_gives_defaults_and_flags_win(cli, write, tmp_path):
+    out = tmp_path / "out.csv"
+    toml = f'overwrite = true\nscore = "jaccard"\n[recommend]\nk = 1\nout = "{out}"\n'
+    arguments = "recommend", write("h,a\nh,b\nh,c"), "--config", write(toml, "job.toml")
+    assert cli(*arguments)[0] == 0 and len(out.read_text().splitlines()) == 4
+    assert cli(*arguments, "--k", 2)[0] == 0 and len(out.read_text().splitlines()) == 7
+    assert "colour" in cli("stats", out, "--config", write("colour = 1", "bad.toml"))[2]
+
+
+def test_a_fresh_process_prints_no_spark_noise(write):
+    done = in_new_process(sys.executable, "-m", "sparklink", "stats", write("a,b"), "--json")
+    assert (json.loads(done.stdout)["nodes"], done.stderr) == (2, "")
+
+
+@pytest.mark.parametrize(
+    ("environment", "remedy"),
+    [
+        ({"JAVA_HOME": "/no/java"}, "Install Java 17"),
+        ({"SPARK_REMOTE": "sc://127.0.0.1:1"}, "Spark Connect"),
+    ],
+)
+def test_a_missing_requirement_is_one_line(environment, remedy):
+    done = in_new_process(sys.executable, "-m", "sparklink", "stats", "any.csv", **environment)
+    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1) and remedy in done.stderr
+
+
+def test_spark_submit_names_the_missing_jar_before_reading(tmp_path):
+    submit = Path(pyspark.__file__).parent / "bin" / "spark-submit"
+    job = ROOT / "jobs/main.py", "recommend", "unread.csv", "--plan", "join", "--score", "jaccard"
+    done = in_new_process(
+        submit, "--master", "local[1]", *job, "--out", tmp_path / "o", PYSPARK_PYTHON=sys.executable
+    )
+    assert done.returncode == 1 and "--packages io.graphframes:" in done.stdout + done.stderr

@@ -1,0 +1,198 @@
+import csv
+import datetime
+import gzip
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from graphframes import GraphFrame
+
+import sparklink
+from sparklink import InputError
+from sparklink.io.roles import EDGES
+from sparklink.io.tables import Reader
+
+
+@pytest.fixture
+def rows(run):
+    def rows(source, **options):
+        edges = run.collect(sparklink.ingest(source, **options).tables["edges"])
+        return [tuple(row.values()) for row in edges.to_pylist()]
+
+    return rows
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1 2\n2 3\n3 4",
+        "1\t2\n2\t3\n3\t4\n",
+        "1,2\r\n2,3\r\n3,4\r\n",
+        "1;2\r2;3\r3;4\r",
+        "1|2\n2|3\n3|4",
+        "   1    2\n  2\t3 \n3 4",
+        "\ufeff1,2\n\n2,3\n,\n3,4\n\n",
+        "# a comment, with a comma\n% another\n1 2\n# between\n2 3\n3 4",
+        "\ufeffSource;Target\n1;2\n2;3\n3;4",
+        "FromNodeId\tToNodeId\n1\t2\n2\t3\n3\t4",
+        "dst,src\n2,1\n3,2\n4,3",
+        "# dst src\n2 1\n3 2\n4 3",
+        "u,v\n1,2\n2,3\n3,4",
+        '"src","dst"\n"1","2"\n"2", "3"\n"3","4"',
+        "Friends of the club, 2024\n\nsrc,dst\n1,2\n2,3\n3,4",
+        "Friends of the club\n1 2\n2 3\n3 4",
+        "sep=;\nfrom;to;;\n1;2;;\n2;3;;\n3;4;;",
+        ",src,dst\n0,1,2\n1,2,3\n2,3,4",
+    ],
+)
+def test_files_as_people_save_them_are_one_graph(rows, write, content):
+    assert rows(write(content)) == [("1", "2"), ("2", "3"), ("3", "4")]
+
+
+def test_ids_stay_as_typed(rows, write, tmp_path):
+    pairs = [
+        ("NA", "null"),
+        ("725300176525598721", "725300176525598722"),
+        ("007", "7"),
+        ("7", "NA"),
+    ]
+    path = write("\n".join(" ".join(pair) for pair in pairs))
+    assert rows(path) == pairs
+    assert sparklink.stats(path)["nodes"] == 6
+    sparklink.recommend(path, tmp_path / "out.csv", score="common_neighbors")
+    assert "007,NA,1,1" in (tmp_path / "out.csv").read_text().splitlines()
+
+
+def test_names_may_hold_spaces_and_quoted_separators(rows, write):
+    assert rows(write('Ana Lee,"Kim, Jo"\nBo Yu,Ana Lee')) == [
+        ("Ana Lee", "Kim, Jo"),
+        ("Bo Yu", "Ana Lee"),
+    ]
+
+
+def test_files_are_matched_by_column_name(rows, write):
+    files = [write("src,dst\na,b", "one.csv"), write("dst,src\nc,b", "two.csv")]
+    assert rows(files) == [("a", "b", "one"), ("b", "c", "two")]
+    assert rows(files, layer_per_file=False) == [("a", "b"), ("b", "c")]
+
+
+def test_repeats_and_reverses_are_one_link(write):
+    counts = sparklink.stats(write("a,b\na,b\nb,a\nb,b"))
+    assert (counts["nodes"], counts["links"], counts["self_loops"]) == (2, 1, 1)
+
+
+def test_an_unnamed_third_column_needs_columns(rows, write):
+    path = write("1 2 3\n2 3 1\n")
+    with pytest.raises(InputError, match="--columns"):
+        rows(path)
+    assert rows(path, columns="weight,src,dst") == [("2", "3", 1.0), ("3", "1", 2.0)]
+    assert rows(path, columns="src,_,dst") == [("1", "3"), ("2", "1")]
+
+
+@pytest.mark.parametrize(
+    "time",
+    ["1706659200", "1706659200000", "2024-01-31", "2024-01-31T01:00:00+01:00", "2024/01/31",
+     "31.01.2024", "01/31/2024", "20240131", "31 Jan 2024", '"January 31, 2024"'],
+)  # fmt: skip
+def test_spellings_of_a_time(rows, write, time):
+    assert rows(write(f"src,dst,date\na,b,{time}")) == [("a", "b", 1706659200.0)]
+
+
+def test_a_date_that_reads_both_ways_needs_an_order(rows, write):
+    path = write("src,dst,date\na,b,01/02/2024")
+    with pytest.raises(InputError, match=r"row 2.*ambiguous.*--date-order"):
+        rows(path)
+    assert rows(path, date_order="dmy")[0][2] == 1706745600
+
+
+def test_a_decimal_comma(rows, write):
+    assert rows(write("src;dst;weight\na;b;0,5")) == [("a", "b", 0.5)]
+    with pytest.raises(InputError, match="thousands"):
+        rows(write("src;dst;weight\na;b;1,234"))
+
+
+BAD_ROWS = {
+    "c": "the dst is missing",
+    "c,d,-1,2000": "the weight '-1'",
+    "c,d,NaN,2000": "the weight 'NaN'",
+    "c,d,1,soon": "the time 'soon'",
+    "c,d,1,2000,e": "it has more than 4 fields",
+}
+
+
+@pytest.mark.parametrize(("row", "cause"), BAD_ROWS.items())
+def test_a_bad_row_is_named(rows, write, row, cause):
+    with pytest.raises(InputError, match=f"edges.csv, row 4: {cause}"):
+        rows(write(f"src,dst,weight,time\na,b,1,2000\n\n{row}\nb,c,1,2001"))
+
+
+def test_skipped_rows_are_counted_and_saved(write, tmp_path):
+    path = write("\n".join(["src,dst,weight,time", "a,b,1,2000", *BAD_ROWS]))
+    graph = sparklink.ingest(path, tmp_path / "graph", skip_bad_rows=True)
+    assert (graph.facts.rows, graph.facts.skipped_rows) == (1, 5)
+    saved = csv.DictReader((tmp_path / "graph.bad-rows.csv").read_text().splitlines())
+    assert [(int(row["row"]), row["text"]) for row in saved] == list(enumerate(BAD_ROWS, start=3))
+
+
+def test_pieces_keep_every_row_and_its_number(run, write):
+    lines = [f"{n},{n + 1}" if n != 76 else "76" for n in range(100)]
+    reader = Reader(run, skip_bad_rows=True, piece_bytes=97)
+    table = run.collect(reader.read(write("\r\n".join(lines)), EDGES))
+    assert table["src"].to_pylist() == [str(n) for n in range(100) if n != 76]
+    assert [bad.row for bad in reader.skipped] == [77]
+
+
+@pytest.mark.parametrize("content", ["", "\n\n", "# only a comment\n", "src,dst\n"])
+def test_an_empty_file_says_so(write, content):
+    with pytest.raises(InputError, match=r"edges\.csv.*empty"):
+        sparklink.stats(write(content))
+
+
+def test_other_encodings_and_missing_files_are_named(write, tmp_path):
+    with pytest.raises(InputError, match="UTF-8"):
+        sparklink.stats(write("a,b\né,c".encode("latin-1")))
+    with pytest.raises(InputError, match="does not exist"):
+        sparklink.stats(tmp_path / "nothing.csv")
+
+
+def test_konect_activity_and_year_filter(rows, write):
+    assert rows(write("% sym positive\n1 2 3 1225229529", "out.x")) == [
+        ("1", "2", 3.0, 1225229529.0)
+    ]
+    log = write(gzip.compress(b"1 2 1455385362 MT\n2 3 1255385362 RT"), "x-activity.txt.gz")
+    assert rows(log, years=2016) == [("1", "2", 1455385362.0, "MT")]
+
+
+def test_a_multiplex_takes_its_layer_and_node_names(rows, write, tmp_path):
+    write("layerID layerLabel\n1 RT\n2 MT\n", "x_layers.txt")
+    write("nodeID nodeLabel\n1 ana\n2 bo\n3 cy\n4 alone\n", "x_nodes.txt")
+    path = write("1 1 2 1\n2 2 3 4\n", "x_multiplex.edges")
+    assert rows(path) == rows(tmp_path) == [("ana", "bo", 1.0, "RT"), ("bo", "cy", 4.0, "MT")]
+    assert sparklink.stats(path)["nodes"] == 4
+
+
+def test_mpx_weights_and_actors(rows, write):
+    text = "#TYPE\nmultiplex\n#EDGE ATTRIBUTES\nwork,weight,NUMERIC\n#ACTORS\nz\n#EDGES\na,b,work,3\nb,c,lunch"
+    assert rows(write(text, "x.mpx")) == [("a", "b", 3.0, "work"), ("b", "c", 1.0, "lunch")]
+    assert sparklink.stats(write(text, "x.mpx"))["nodes"] == 4
+
+
+def test_parquet_dataframes_graphframes_and_tables(spark, rows, tmp_path):
+    day = datetime.date(2024, 1, 31)
+    table = pa.table({"Target": [2, 3], "Source": [1, 2], "date": [day, day], "note": ["x", "y"]})
+    pq.write_table(table, tmp_path / "edges.parquet")
+    expected = [(1, 2, 1706659200.0), (2, 3, 1706659200.0)]
+    assert rows(tmp_path / "edges.parquet") == expected
+    frame = spark.read.parquet(str(tmp_path / "edges.parquet"))
+    frame.write.partitionBy("date").parquet(str(tmp_path / "by_day"))
+    frame.createOrReplaceTempView("friends")
+    assert rows(frame) == rows("table:friends") == sorted(rows(tmp_path / "by_day")) == expected
+    edges = frame.selectExpr("Source AS src", "Target AS dst")
+    graph = sparklink.ingest(GraphFrame(spark.range(1, 6), edges))
+    assert (sparklink.stats(graph)["nodes"], graph.to_graphframe().vertices.count()) == (5, 5)
+
+
+def test_a_null_id_in_parquet_is_a_bad_row(rows, tmp_path):
+    pq.write_table(pa.table({"src": [1, 2], "dst": [2, None]}), tmp_path / "e.parquet")
+    with pytest.raises(InputError, match="row 2: the dst is missing"):
+        rows(tmp_path / "e.parquet")

@@ -1,0 +1,43 @@
+"""The code that a cluster runs, tried in the shared local session."""
+
+import pytest
+
+import sparklink
+from sparklink import InputError
+from sparklink.runtime.cluster import ClusterRun
+from sparklink.scores.predictor import Predictor
+from tests.io.test_dblp import DUMP
+from tests.oracles import as_csv, hub_events
+
+
+@pytest.fixture
+def as_cluster(spark, tmp_path, monkeypatch):
+    def switch():
+        shared = str(tmp_path / "shared")
+        monkeypatch.setattr("sparklink.api.inputs.start_run", lambda _: ClusterRun(spark, shared))
+        monkeypatch.setattr(Predictor, "sources_per_task", 10)
+
+    return switch
+
+
+def test_results_equal_local_mode(write, tmp_path, as_cluster):
+    edges, dump = write(as_csv(hub_events(0))), write(DUMP, "dblp.xml")
+
+    def results(name):
+        out = tmp_path / name
+        sparklink.recommend(edges, out / "top.csv", score="adamic_adar", explain=True)
+        sparklink.score(edges, out / "top.csv", out / "pairs.csv", score="jaccard")
+        sparklink.ingest(dump, out / "graph")
+        texts = [sorted((out / file).read_text().splitlines()) for file in ("top.csv", "pairs.csv")]
+        return texts, sparklink.stats(out / "graph")
+
+    local = results("local")
+    as_cluster()
+    assert results("cluster") == local
+    assert not list((tmp_path / "shared").iterdir())
+
+
+def test_bad_input_in_a_task_is_one_message(write, as_cluster):
+    as_cluster()
+    with pytest.raises(InputError, match="cut off"):
+        sparklink.stats(write(DUMP[:300], "dblp.xml"))
