@@ -8,6 +8,14 @@ from sparklink.errors import InputError, SetupError
 # Imported on first use, so that the command line and Spark's workers start quickly.
 _MODULES = {
     "Graph": "graph",
+    "PairFeatures": "learn.transformer",
+    "dblp_study": "api.dblp_study",
+    "train": "api.train",
+    "layers": "api.layers",
+    "match": "api.layers",
+    "multiplex_study": "api.multiplex_study",
+    "demo": "api.demo",
+    "evaluate": "api.evaluate",
     "ingest": "api.ingest",
     "recommend": "api.recommend",
     "score": "api.score",

@@ -3,7 +3,7 @@
 from functools import partial
 
 import sparklink
-from benchmarks.harness import Inputs, compare, timed
+from benchmarks.harness import Inputs, compare, timed, timed_command
 from benchmarks.peers.self_join import self_join
 
 
@@ -13,3 +13,9 @@ def run(inputs: Inputs) -> None:
     ours = timed(partial(recommend, score="resource_allocation"), repeats=3)
     theirs = timed(partial(self_join, spark, graph, inputs.out("self-join")))
     compare("DBLP, resource allocation", ours, "self-join", theirs)
+    compare(
+        "DBLP, train and recommend",
+        timed_command("recommend", graph, "--out", inputs.out()),
+        "self-join",
+        theirs,
+    )

@@ -18,8 +18,7 @@ class Authorships:
     venue: Array
     team: Array  # the paper's number of authors
 
-    def until(self, year: float) -> "Authorships":
-        kept = self.year <= year
+    def take(self, kept: Array) -> "Authorships":
         return Authorships(self.author[kept], self.year[kept], self.venue[kept], self.team[kept])
 
 
@@ -53,7 +52,7 @@ class Events:
         """All that was known at that moment, inclusive."""
         assert self.time is not None
         known = self.take(self.time <= moment)
-        papers = self.authorships and self.authorships.until(moment)
+        papers = self.authorships and self.authorships.take(self.authorships.year <= moment)
         return replace(known, now=moment, authorships=papers)
 
     def seen_nodes(self) -> Array:
@@ -63,6 +62,12 @@ class Events:
         if self.authorships:
             seen[self.authorships.author] = True
         return seen
+
+    def as_of(self, moment: float) -> tuple["Events", Array]:
+        """`until`, and which nodes it keeps: not even the number of later ones may reach a score."""
+        known = self.until(moment)
+        seen = known.seen_nodes()
+        return known.among(seen), seen
 
     def among(self, nodes: Array) -> "Events":
         """Renumbered over the marked nodes, which must include all the seen ones."""

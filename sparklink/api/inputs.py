@@ -1,9 +1,10 @@
 """Turning the options that several verbs share into what the layers below take."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import cached_property
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -43,6 +44,10 @@ class Scoring(Common, total=False):
     half_life: str | float | None
     layer: str | None
     merged: bool
+    beta: float | None
+    length: int | None
+    steps: int | None
+    layer_weights: str | Mapping[str, float] | None
 
 
 @dataclass
@@ -64,10 +69,28 @@ class Job:
     def index(self) -> Index:
         return open_index(self.run, self.graph)
 
+    def settings(self, **known: int) -> Settings:
+        given = {f.name: self.options[f.name] for f in fields(Settings) if f.name in self.options}
+        given["layer_weights"] = _layer_weights(given.get("layer_weights", {}))
+        settings = Settings(**given, **known)
+        check_range("--beta", settings.beta, 1e-9, 1)
+        check_range("--length", settings.length, 2, 12)
+        check_range(
+            "--steps",
+            settings.steps_per_source if settings.steps is None else settings.steps,
+            10,
+            10**12,
+        )
+        return settings
+
     @property
-    def settings(self) -> Settings:
-        names = {field.name for field in fields(Settings)}
-        return Settings(**{name: v for name, v in self.options.items() if name in names})
+    def title(self) -> str:
+        """What a report calls the graph."""
+        return Path(self.source).name if isinstance(self.source, str | Path) else "a graph"
+
+    @property
+    def weighted(self) -> bool:
+        return bool(self.options.get("weighted") or "half_life" in self.options)
 
     @cached_property
     def view(self) -> View:
@@ -77,9 +100,8 @@ class Job:
             facts.require_time("--half-life")
             half_life = parse_duration(half_life, facts.in_years, "--half-life")
         layer = facts.layer_named(str(options["layer"])) if "layer" in options else None
-        weighted = options.get("weighted", False) or half_life is not None
         merged = options.get("merged", False) and layer is not None
-        return View(options.get("directed", False), weighted, half_life, layer, merged)
+        return View(options.get("directed", False), self.weighted, half_life, layer, merged)
 
     def uses_join(self, plan: str, needs_index: Sequence[str] = ()) -> bool:
         """Choose the plan. `needs_index` names what was asked for that the join plan cannot do."""
@@ -95,8 +117,8 @@ class Job:
             require_graphframes(self.run.spark)
         return join
 
-    def table(self, source: TableSource, shape: Shape) -> Location:
-        return Reader(self.run).read(source, shape)
+    def table(self, source: TableSource, shape: Shape, usual: Sequence[str] = ()) -> Location:
+        return Reader(self.run).read(source, shape, usual)
 
     def network(self, exclude: TableSource | None = None) -> Network:
         if exclude is None:
@@ -126,6 +148,21 @@ def start(source: GraphSource, out: PathName | None, options: Any, allowed: type
     with start_run(frame.sparkSession if isinstance(frame, DataFrame) else None) as run:
         destination = Destination(run, out, options.get("overwrite", False))
         yield Job(run, source, out, options, destination)
+
+
+def _layer_weights(given: str | Mapping[str, float]) -> tuple[tuple[str, float], ...]:
+    pairs = (
+        [part.rpartition("=")[::2] for part in given.split(",")]
+        if isinstance(given, str)
+        else given.items()
+    )
+    try:
+        weights = tuple((name, float(weight)) for name, weight in pairs)
+    except ValueError:
+        raise InputError(f"--layer-weights {given}: write them as in MT=0.5,RE=0.2.") from None
+    for name, weight in weights:
+        check_range(f"The weight of layer {name}", weight, 0, 1_000_000)
+    return weights
 
 
 def report_unknown(what: str, unknown: int, total: int, fatal: bool) -> None:

@@ -89,8 +89,9 @@ def command(
         ]
         invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         invoke.__annotations__ = declared
-        OPTIONS_BY_COMMAND[function.__name__] = {*options, *common}
-        app.command(function.__name__, help=function.__doc__)(invoke)
+        name = function.__name__.replace("_", "-")
+        OPTIONS_BY_COMMAND[name] = {*options, *common}
+        app.command(name, help=function.__doc__)(invoke)
 
     return register
 

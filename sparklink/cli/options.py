@@ -29,6 +29,7 @@ INPUTS = Annotated[list[str], Argument(help="Edge tables, multiplex files or DBL
 OUT = Annotated[str, Option(help="A .csv file, table:NAME, or else a Parquet folder.")]
 OUT_FOLDER = Annotated[str, Option(help="The folder to write.", metavar="DIR")]
 PAIRS = Annotated[str, Option(help="The pairs to score: src and dst.", metavar="FILE")]
+TEMPLATE = Annotated[str, Option(help="Its links: src, dst and maybe layer.", metavar="FILE")]
 
 COMMON = {
     "columns": option(
@@ -55,6 +56,22 @@ VIEW = {
     ),
     "layer": option(str, "Predict this layer's links.", panel=SCORING),
     "merged": flag("--merged", "With --layer, score on the links of all layers.", SCORING),
+    "layer_weights": option(
+        str, "Replace measured layer weights, as in MT=0.5,RE=0.2.", panel=SCORING
+    ),
+    "beta": option(float, "Katz's factor for each step. Default 0.005.", panel=SCORING),
+    "length": option(int, "Katz's longest walk. Default 4.", panel=SCORING),
+    "steps": option(
+        int, "Work for each source in approximate scores; more is closer.", panel=SCORING
+    ),
 }
 PLAN = option(str, "auto, broadcast or join. Default auto.", panel=SCORING)
+WEIGHTS = {
+    "weights": flag("--weights", "With --layer, add each link's predicted `weight`."),
+    "weight_method": option(str, "formula, median or regressor. By default, what measures best."),
+}
+MODEL = option(str, "A model that `train` saved.", metavar="DIR")
+FEATURES = option(
+    list[str], "Features or groups, as in default,embedding or -papers.", metavar="NAMES"
+)
 SCORES = option(list[str], "A score; repeat for more.", metavar="NAME")

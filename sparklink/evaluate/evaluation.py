@@ -57,6 +57,8 @@ class Evaluation:
     protocol: Protocol
     counts: dict[str, int]
     outcomes: dict[str, Outcome]
+    in_years: bool
+    weight_errors: dict[str, dict[str, float]] = field(default_factory=dict)
 
     def ranking(self) -> list[str]:
         def merit(name: str) -> tuple[float, float]:
@@ -94,7 +96,7 @@ def run_protocol(
     if len(runs) == 1:
         return runs[0]
     outcomes = {name: _average([run.outcomes[name] for run in runs]) for name in runs[0].outcomes}
-    return Evaluation(protocol, runs[0].counts, outcomes)
+    return Evaluation(protocol, runs[0].counts, outcomes, events.in_years)
 
 
 def _average(outcomes: list[Outcome]) -> Outcome:
@@ -145,7 +147,7 @@ def _run_once(
         "repeated_links": split.repeats,
         "sampled_sources": len(probe.sources),
     }
-    return Evaluation(protocol, counts, outcomes)
+    return Evaluation(protocol, counts, outcomes, events.in_years)
 
 
 def _groups(network: Network, probe: Probe) -> dict[tuple[str, str], Array]:
@@ -186,8 +188,10 @@ def _outcome(
         "mrr": metrics.mean_by_source(1 / rank, ranked_src),
         "hits_at_k": metrics.mean_by_source(rank <= k, ranked_src),
     }
-    if predictor.gives_probabilities:
-        results["accuracy"], results["f1"] = metrics.accuracy_and_f1(positive, negative)
+    if predictor.threshold is not None:
+        results["accuracy"], results["f1"] = metrics.accuracy_and_f1(
+            positive, negative, predictor.threshold
+        )
     false_rate, recall, precisions = metrics.curves(positive, negative)
     curves = {
         "roc": np.interp(GRID, np.append(0, false_rate), np.append(0, recall)),

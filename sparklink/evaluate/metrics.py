@@ -46,9 +46,11 @@ def average_precision(positive: Array, negative: Array) -> Estimate:
     return Estimate(np.diff(recall, prepend=0) @ precision, np.std(values) / np.sqrt(len(values)))
 
 
-def accuracy_and_f1(positive: Array, negative: Array) -> tuple[Estimate, Estimate]:
-    """For probabilities cut at one half, with the classes balanced."""
-    recall, false_rate = np.mean(positive > 0.5), np.mean(negative > 0.5)
+def accuracy_and_f1(
+    positive: Array, negative: Array, threshold: float = 0.5
+) -> tuple[Estimate, Estimate]:
+    """With the classes balanced."""
+    recall, false_rate = np.mean(positive > threshold), np.mean(negative > threshold)
     variance = recall * (1 - recall) / len(positive) + false_rate * (1 - false_rate) / len(negative)
     error = float(np.sqrt(variance) / 2)
     f1 = 2 * recall / (1 + recall + false_rate)

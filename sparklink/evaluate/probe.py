@@ -74,6 +74,7 @@ def ask(
     workers: Workers, predictors: Mapping[str, Predictor], probe: Probe, depth: int
 ) -> dict[str, Answers]:
     for predictor in predictors.values():
+        predictor.check_ranking(len(probe.sources))
         predictor.prepare_ranking()
     shared = workers.share((predictors, probe))
     least = min(predictor.sources_per_task for predictor in predictors.values()) // len(predictors)

@@ -22,6 +22,7 @@ class Split:
     test: Array
     cold_start: int = 0  # new pairs with an end that training has never seen
     repeats: int = 0  # pairs of the test period that were already linked
+    nodes: Array | None = None  # the numbers that training's nodes had, if they have changed
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,17 @@ class TimeSplit:
 
     def split(self, events: Events, view: View, repeat: int = 0) -> Split:
         assert events.time is not None
-        train, target = events.until(self.train_until), events.of_layer(view.layer)
+        (train, seen), target = events.as_of(self.train_until), events.of_layer(view.layer)
         assert target.time is not None
         in_period = (target.time > self.train_until) & (target.time <= (self.test_until or np.inf))
         period = target.take(in_period)
         keys = distinct(period.keys(view.directed))
         src, dst = split_keys(keys)
+        number, warm = np.cumsum(seen) - 1, seen[src] & seen[dst]
+        src, dst = number[src[warm]], number[dst[warm]]
         unordered = pair_keys(np.minimum(src, dst), np.maximum(src, dst))
         repeated = contained(unordered, train.of_layer(view.layer).pairs[0])
-        # Later nodes leave altogether, so that not even their number can reach a score.
-        seen = train.seen_nodes()
-        number, warm = np.cumsum(seen) - 1, seen[src] & seen[dst]
-        test = pair_keys(number[src], number[dst])[warm & ~repeated]
+        test = pair_keys(src, dst)[~repeated]
         cut = show_time(self.train_until, events.in_years)
         if not len(train):
             raise InputError(f"Nothing to learn from: no link is as early as {cut}.")
@@ -51,7 +51,7 @@ class TimeSplit:
                 f"Nothing to test after {cut}: of {len(keys):,} pairs in the test period, "
                 f"{repeated.sum():,} repeat a known link and {(~warm).sum():,} have a new node."
             )
-        return Split(train.among(seen), test, int((~warm).sum()), int(repeated.sum()))
+        return Split(train, test, int((~warm).sum()), int(repeated.sum()), np.flatnonzero(seen))
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from sparklink.io.times import DAY_AND_MONTH, NUMBER, parse_times
 from sparklink.runtime.jit import Array
 
 ID_ROLES = ("src", "dst", "id")
-TEXT_ROLES = ("layer", "label")
-RANGES = {"weight": (0, 1e100), "lat": (-90, 90), "lon": (-180, 180)}
+TEXT_ROLES = ("layer",)
+HEAVIEST = 1e100
 FORMULA_START = r"'*[=+\-@\t\r]"
 THOUSANDS_OR_DECIMAL = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 
@@ -64,8 +64,7 @@ def clean_columns(
             bad = ~np.isfinite(values)
         else:
             values = parse_numbers(column)
-            low, high = RANGES.get(role, (-np.inf, np.inf))
-            bad = ~((values >= low) & (values <= high)) & (role in RANGES)
+            bad = ~((values >= 0) & (values <= HEAVIEST)) & (role == "weight")
         for row in np.flatnonzero(bad).tolist():
             problems.setdefault(row, _complaint(role, column[row].as_py()))
         columns[role] = values
@@ -86,6 +85,4 @@ def _complaint(role: str, value: object) -> str:
         return f"the time {value!r} is not a number or a date"
     if pc.match_substring_regex(pa.scalar(str(value)), THOUSANDS_OR_DECIMAL).as_py():
         return f"the comma in the {role} {value!r} could mark thousands or decimals"
-    low, high = RANGES[role]
-    allowed = "a finite number of 0 or more" if role == "weight" else f"from {low} to {high}"
-    return f"the {role} {value!r} is not {allowed}"
+    return f"the {role} {value!r} is not a finite number of 0 or more"

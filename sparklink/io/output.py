@@ -62,6 +62,11 @@ class Destination:
         (folder / MANIFEST).write(json.dumps(manifest, indent=1).encode())
         return self.publish(folder)
 
+    def write_text(self, text: str) -> None:
+        file = self.run.new_path()
+        file.write_bytes(text.encode())
+        self.publish(self.run.locate(file))
+
     def publish(self, finished: Location) -> Location:
         if self.table:
             raise InputError(f"This output is a folder or file, so it cannot be {self.name}.")

@@ -19,9 +19,6 @@ SPELLINGS = {
     "|createdat",
     "layer": "(edge|link)?(layer|type|relation|relationship|interaction)(id|name|label)?",
     "id": f"{NODE}(id|name)?s?|src|sources?",
-    "lat": "lat|latitude",
-    "lon": "lon|lng|long|longitude",
-    "label": "label|target|class|country|city|region|location|place",
 }
 SKIP = "_"
 OTHER = "attribute "  # starts the role of a column that is kept under its own name
@@ -42,6 +39,7 @@ class Shape:
 
 EDGES = Shape(("src", "dst"), ("weight", "time", "layer"))
 PAIRS = Shape(("src", "dst"))
+TEMPLATE = Shape(("src", "dst"), ("layer",))
 IDS = Shape(("id",))
 NODES = Shape(("id",), keep_others=True)
 

@@ -70,9 +70,9 @@ class Reader:
                 found += [child for child in children if not child.is_folder()]
         return found
 
-    def read(self, source: TableSource, shape: Shape) -> Location:
+    def read(self, source: TableSource, shape: Shape, usual: Sequence[str] = ()) -> Location:
         """One table of all that `source` stands for."""
-        tables = [self.open(part, shape).load() for part in self.sources(source)]
+        tables = [self.open(part, shape, usual).load() for part in self.sources(source)]
         return self.run.concatenate([table for table, _ in tables])
 
     def open(

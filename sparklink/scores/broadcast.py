@@ -26,6 +26,7 @@ def top_links(
     k: int,
     explainer: Predictor | None,
 ) -> Location:
+    predictor.check_ranking(len(sources))
     predictor.prepare_ranking()
     shared = run.share((names, predictor, explainer, sources))
 
@@ -59,6 +60,7 @@ def best_of(
     everyone = len(sources) == len(predictor.node)
     # Among some sources only, a pair can turn up from both its ends, so twice as many are needed.
     twice = each_pair_once and not everyone and not predictor.directed
+    predictor.check_ranking(len(sources))
     predictor.prepare_ranking()
     shared = workers.share((predictor, sources))
 

@@ -81,6 +81,10 @@ class Katz(Spreading):
         super().__init__(network, settings, KATZ)
         self.into = network.adjacency.into
         self.pairs_per_task = 5000
+        self.accuracy = (
+            f"pairs are exact; rankings count up to {self.method.steps:,.0f} steps a level for "
+            "each source, and past that their scores are lower bounds"
+        )
 
     def score_ranks(self, src: Array, dst: Array) -> Array:
         return _katz_pairs(self.out, self.into, src, dst, self.method.beta, self.method.length)

@@ -60,6 +60,7 @@ class Settings:
     beta: float = 0.005
     length: int = 4
     steps: int | None = None
+    layer_weights: tuple[tuple[str, float], ...] = ()
     workload: int = 1  # how many sources will be asked about
 
     @property
@@ -76,7 +77,7 @@ class Predictor:
     pairs_per_task = 200_000
     standing_steps = 1  # the work of ranking all nodes for one source, where that is large
     accuracy: str | None = None  # the error of an approximation, in words
-    gives_probabilities = False
+    threshold: float | None = None  # above which a classifier calls a pair a link
 
     def __init__(self, network: Network) -> None:
         self.node, self.rank = network.adjacency.node, network.adjacency.rank
@@ -111,6 +112,9 @@ class Predictor:
         """What a report should say about the predictor."""
         return {"accuracy": self.accuracy} if self.accuracy else {}
 
+    def check_ranking(self, sources: int) -> None:
+        """Refuse to rank for this many sources, if that would take too long."""
+
     def prepare_ranking(self) -> None:
         """Build what `top` and `best` need, so that each task need not."""
 
@@ -137,8 +141,11 @@ class Predictor:
 
     def select(self, sources: Array, selection: Selection) -> int:
         """Offer the sources' new links to the selection; returns how many it wrote."""
+        return self.select_from(self.rows(sources), selection)
+
+    def select_from(self, chunks: Iterator[Rows], selection: Selection) -> int:
         written = 0
-        for rows in self.rows(sources):
+        for rows in chunks:
             written = _select_rows(rows, selection, written)
         return written
 
@@ -161,6 +168,13 @@ class Predictor:
             written = drain(heap, selection.scores, selection.ties, 0)
         dst, src = split_keys(selection.ties[:written])
         return Links(self.node[src], self.node[dst], selection.scores[:written])
+
+
+def rows_of(sources: Array, src: Array, dst: Array, score: Array) -> Rows:
+    """From pairs that follow the order of `sources`, though not every source need have any."""
+    order = np.argsort(sources)
+    row = order[np.searchsorted(sources, src, sorter=order)]
+    return Rows(sources, np.searchsorted(row, np.arange(len(sources) + 1)), dst, score)
 
 
 @lean

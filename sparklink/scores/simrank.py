@@ -11,7 +11,7 @@ from sparklink.errors import InputError
 from sparklink.runtime.jit import Array, kernel
 from sparklink.scores.declarations import NEIGHBORHOOD
 from sparklink.scores.neighborhood import TwoHop, neighborhood_walk
-from sparklink.scores.predictor import Predictor, Rows, Settings
+from sparklink.scores.predictor import Predictor, Rows, Settings, rows_of
 from sparklink.scores.spread import GOLDEN, degree, next_random, random_neighbor
 
 DECAY = 0.8
@@ -53,8 +53,7 @@ class SimRank(Predictor):
         for chunk in np.array_split(sources, len(sources) // 100_000 + 1) if len(sources) else ():
             near = self.first_term.top(self.node[chunk], self.candidates)
             src, dst = self.rank[near.src], self.rank[near.dst]
-            ptr = np.append(0, np.cumsum(np.bincount(src, minlength=len(self.node))[chunk]))
-            yield Rows(chunk, ptr, dst, self.score_ranks(src, dst))
+            yield rows_of(chunk, src, dst, self.score_ranks(src, dst))
 
 
 @kernel

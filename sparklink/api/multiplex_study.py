@@ -1,0 +1,92 @@
+"""The comparison of "A Novel Location Free Link Prediction in Multiplex Social Networks"."""
+
+from typing import Any, Unpack
+
+import numpy as np
+import pyarrow as pa
+
+from sparklink.adjacency.csr import contained, pair_keys
+from sparklink.adjacency.events import Events
+from sparklink.adjacency.network import Network, View
+from sparklink.api.inputs import Common, start
+from sparklink.errors import InputError, check_range
+from sparklink.evaluate.metrics import auc
+from sparklink.evaluate.probe import SAMPLED_SOURCES, draw_probe, wanted_best
+from sparklink.evaluate.splits import Holdout
+from sparklink.io.output import PathName
+from sparklink.io.sources import GraphSource
+from sparklink.learn.catalog import SCORES
+from sparklink.runtime.jit import Array
+from sparklink.runtime.progress import log, step
+from sparklink.scores.predictor import Settings
+
+COMPARED = (
+    "nlflp",
+    "layer_likelihood",
+    "common_neighbors",
+    "jaccard",
+    "adamic_adar",
+    "hub_depressed",
+    "leicht_holme_newman",
+)
+
+
+def multiplex_study(
+    graph: GraphSource,
+    out: PathName | None = None,
+    *,
+    holdout: float = 0.1,
+    repeats: int = 20,
+    **options: Unpack[Common],
+) -> list[dict[str, Any]]:
+    """AUC and precision with each layer as the target, hidden in that layer and in all layers."""
+    check_range("--repeats", repeats, 2, 1000)
+    check_range("--holdout", holdout, 0.001, 0.9)
+    with start(graph, out, options, Common) as job:
+        events, seed, rows = job.index.events, job.settings().seed, []
+        if len(events.layers) < 2:
+            raise InputError("The study needs a graph of at least two layers.")
+        shared = job.run.share(events)
+        for layer in events.layers:
+            if round(holdout * len(events.of_layer(layer).pairs[0])) < 1:
+                log.warning("Layer %s has too few links to hide any, and is left out.", layer)
+                continue
+            for hidden_in in ("target", "all"):
+                splitter = Holdout(holdout, seed, all_layers=hidden_in == "all")
+
+                def measure(repeat: int, layer: str = layer, splitter: Holdout = splitter) -> Array:
+                    return _measure(shared.get(), View(layer=layer), splitter, repeat)
+
+                with step(f"Layer {layer}, hidden in {hidden_in}"):
+                    results = np.array(job.run.map(measure, range(repeats)))
+                summaries = zip(
+                    COMPARED, results.mean(0).tolist(), results.std(0, ddof=1).tolist(), strict=True
+                )
+                for name, mean, deviation in summaries:
+                    row = {"layer": layer, "hidden_in": hidden_in, "predictor": name}
+                    rows.append(
+                        row
+                        | {
+                            "auc": mean[0],
+                            "auc_std": deviation[0],
+                            "precision": mean[1],
+                            "precision_std": deviation[1],
+                        }
+                    )
+        if out is not None:
+            job.destination.write_rows(job.run.put(pa.Table.from_pylist(rows)))
+        return rows
+
+
+def _measure(events: Events, view: View, splitter: Holdout, repeat: int) -> Array:
+    split = splitter.split(events, view, repeat)
+    probe = draw_probe(split, view, SAMPLED_SOURCES, np.random.default_rng([splitter.seed, repeat]))
+    network, wanted, results = Network(split.train, view), wanted_best(probe, directed=False), []
+    for name in COMPARED:
+        predictor = SCORES[name](network, Settings(splitter.seed))
+        best = predictor.best(probe.sources, wanted, probe.whole)
+        area = auc(predictor.score(probe.src, probe.dst), predictor.score(*probe.negatives))
+        results.append(
+            (area.value, contained(pair_keys(best.src, best.dst), probe.keys).sum() / wanted)
+        )
+    return np.array(results)

@@ -1,0 +1,1 @@
+"""Learned prediction: pair features, classifiers, and models that rank with them."""

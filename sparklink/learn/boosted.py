@@ -1,0 +1,80 @@
+"""Gradient-boosted trees, by XGBoost."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sparklink.learn.examples import Examples
+from sparklink.runtime.jit import Array
+
+ROUNDS = 160
+ROUGH_ROUNDS = 30
+PARAMETERS = {
+    "objective": "binary:logistic",
+    "learning_rate": 0.1,
+    "max_depth": 6,
+    "min_child_weight": 5,
+    "reg_lambda": 10,
+    "colsample_bynode": 0.5,
+    "max_delta_step": 3,
+    "max_bin": 128,
+}
+
+
+@dataclass
+class Boosted:
+    """Gives the probability of a link at the true class ratio."""
+
+    trees: str  # XGBoost's own JSON
+    prior: float  # the log odds of any pair
+    importance: list[float]
+
+    def __getstate__(self) -> dict:
+        return asdict(self)
+
+    @cached_property
+    def _booster(self) -> Any:
+        import xgboost
+
+        return xgboost.Booster({"nthread": 1}, model_file=bytearray(self.trees.encode()))
+
+    @property
+    def threshold(self) -> float:
+        """Above this, a pair is more likely a link when the classes are weighted equally."""
+        return float(1 / (1 + np.exp(-self.prior)))
+
+    def rough(self, table: Array) -> Array:
+        """An order close to the final one, from the first trees only."""
+        return self._margin(table, ROUGH_ROUNDS)
+
+    def predict(self, table: Array) -> Array:
+        return np.asarray(1 / (1 + np.exp(-self._margin(table, 0))))
+
+    def _margin(self, table: Array, rounds: int) -> Array:
+        if not len(table):
+            return np.empty(0)
+        start = np.zeros(len(table), np.float32)
+        added = self._booster.inplace_predict(table, (0, rounds), "margin", base_margin=start)
+        return np.asarray(added, np.float64) + self.prior
+
+
+def fit_boosted(examples: Examples, seed: int, threads: int) -> Boosted:
+    import xgboost
+
+    label, weight = examples.label, examples.weight
+    prior = float(np.log(weight[label].sum() / (weight * np.exp(examples.offset))[~label].sum()))
+    # With the sampling rate as an offset, the trees learn the odds of the whole graph.
+    data = xgboost.QuantileDMatrix(
+        examples.table,
+        label,
+        weight=weight,
+        base_margin=prior + examples.offset,
+        max_bin=PARAMETERS["max_bin"],
+        nthread=threads,
+    )
+    booster = xgboost.train(PARAMETERS | {"seed": seed, "nthread": threads}, data, ROUNDS)
+    gains: dict[str, Any] = booster.get_score(importance_type="total_gain")
+    importance = [float(gains.get(f"f{column}", 0)) for column in range(examples.table.shape[1])]
+    return Boosted(booster.save_raw("json").decode(), prior, importance)

@@ -1,0 +1,280 @@
+"""A kernel that finds a source's candidates and measures pairs from the source's surroundings.
+
+Sums over common neighbours are exact. Longer walks are bounded by `Reach`: a row that is too long
+gives its nodes of highest degree.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparklink.adjacency.csr import Csr, find, next_common
+from sparklink.runtime.jit import Array, inline, lean, prefetch
+from sparklink.scores.heap import Heap, drain, new_heap, offer
+
+# Columns of `Terrain.edge`, for the entry (a, b) with recent weight r: √r, √(r / strength(b)),
+# the root of the undecayed weight, and the decay of the pair's last event.
+ROOT, SHARE, TOTAL, FRESH = range(4)
+# Columns of `Terrain.middle`: what a common neighbour adds to three sums.
+ADAMIC_ADAR, RESOURCE, TOTAL_SHARE = range(3)
+# Columns of `Work.state`.
+HOP, AFFINITY, WALK2, WALK3 = range(4)
+MEASURES = (
+    "common_neighbors", "adamic_adar", "resource_allocation",
+    "affinity", "strongest_path", "recent_common", "weighted_common", "fresh_common", "freshest_path",
+    "walk_2", "walk_3", "walk_4", "affinity_3", "reached_neighbors",
+    "affinity_to_best", "affinity_to_total", "walk_3_to_best", "two_hop_nodes",
+    "venue_similarity", "own_link",
+)  # fmt: skip
+TINY = 1e-20
+
+
+class Reach(NamedTuple):
+    near: int  # candidates two hops away
+    far: int  # further candidates, by three-hop walks
+    popular: int  # candidates that every source gets
+    row: int  # entries read of a neighbour's row
+    seeds: int  # nodes from which the third hop is taken
+    seed_row: int  # entries read of a seed's row
+    scan: int  # entries read of a target's row
+
+
+class Terrain(NamedTuple):
+    links: Csr
+    known: Csr
+    edge: Array
+    middle: Array
+    strength: Array
+    popular: Array
+    venues: Csr
+    reach: Reach
+    half_life: float
+
+
+class Work(NamedTuple):
+    state: Array
+    touched: Array
+    venue: Array
+    near: Heap
+    far: Heap
+    seeds: Heap
+    scores: Array
+    chosen: Array
+    sums: Array
+
+
+def new_work(terrain: Terrain) -> Work:
+    count, reach = len(terrain.strength), terrain.reach
+    room = 2 * reach.near + reach.far + reach.popular + reach.seeds
+    return Work(
+        np.zeros((count, 4), np.float32),
+        np.empty(2 * count + 1, np.int32),
+        np.zeros(terrain.venues.node.max(initial=0) + 1),
+        *map(new_heap, (reach.near, reach.far, reach.seeds)),
+        np.empty(room),
+        np.empty(room, np.int64),
+        np.zeros(len(MEASURES)),
+    )
+
+
+@inline
+def _tail(links: Csr, node: int, most: int) -> range:
+    return range(max(links.ptr[node], links.ptr[node + 1] - most), links.ptr[node + 1])
+
+
+@lean
+def _spread(terrain: Terrain, source: int, work: Work) -> tuple[int, int]:
+    """Fill `state`. Returns how many nodes are touched after two hops and after three."""
+    links, edge, state, count = terrain.links, terrain.edge, work.state, 0
+    start, stop = links.ptr[source], links.ptr[source + 1]
+    state[source, AFFINITY] = 1  # Keeps the source off the list of touched nodes.
+    for at in range(start, stop):
+        state[links.node[at], HOP] = at - start + 1
+        first = edge[at, SHARE]
+        chance = np.float32(first * first / terrain.strength[source])
+        for second in _tail(links, links.node[at], terrain.reach.row):
+            target, root = np.uint64(links.node[second]), edge[second, ROOT]
+            work.touched[count] = target
+            count += state[target, AFFINITY] == 0
+            state[target, AFFINITY] += first * root
+            state[target, WALK2] += chance * root * root
+    state[source, AFFINITY] = state[source, WALK2] = 0
+    for place in range(count - 1, -1, -1):
+        offer(work.seeds, state[work.touched[place], WALK2], work.touched[place])
+    two_hops, seeds = count, drain(work.seeds, work.scores, work.chosen, 0)
+    for seed in work.chosen[:seeds]:
+        prefetch(links.ptr, seed)
+    for seed in work.chosen[:seeds]:
+        chance = np.float32(state[seed, WALK2] / terrain.strength[seed])
+        for third in _tail(links, seed, terrain.reach.seed_row):
+            target, root = np.uint64(links.node[third]), edge[third, ROOT]
+            work.touched[count] = target
+            count += state[target, WALK3] == 0
+            state[target, WALK3] += chance * root * root + np.float32(1e-35)
+    return two_hops, count
+
+
+@inline
+def _is_new(terrain: Terrain, source: int, target: int) -> bool:
+    return target != source and find(terrain.known, source, target) < 0
+
+
+@inline
+def _listed(work: Work, count: int, target: int) -> bool:
+    found = False
+    for place in range(count):
+        found |= work.chosen[place] == target
+    return found
+
+
+@lean
+def _choose(
+    terrain: Terrain, source: int, work: Work, two_hops: int, count: int
+) -> tuple[int, float, float, float]:
+    """Fill `chosen`. Returns its length, the best and total affinity, and the best third hop."""
+    state, links, total = work.state, terrain.links, 0.0
+    for place in range(two_hops - 1, -1, -1):
+        target = work.touched[place]
+        affinity = state[target, AFFINITY]
+        total += affinity if state[target, HOP] == 0 else 0.0
+        if affinity >= work.near.score[0] and _is_new(terrain, source, target):
+            offer(work.near, affinity, target)
+    size = drain(work.near, work.scores, work.chosen, 0)
+    best = work.scores[0] if size else 0.0
+    # Neighbours that are no known link: linked in another layer, or the other way round.
+    for at in range(links.ptr[source], links.ptr[source + 1]):
+        if _is_new(terrain, source, links.node[at]) and not _listed(work, size, links.node[at]):
+            offer(work.near, terrain.edge[at, ROOT], links.node[at])
+    size = drain(work.near, work.scores, work.chosen, size)
+    best_far = 0.0
+    for place in range(count - 1, two_hops - 1, -1):
+        target = work.touched[place]
+        chance = state[target, WALK3]
+        if chance >= work.far.score[0] and _is_new(terrain, source, target):
+            best_far = max(best_far, chance)
+            if not _listed(work, size, target):
+                offer(work.far, chance, target)
+    size = drain(work.far, work.scores, work.chosen, size)
+    for target in terrain.popular:
+        if _is_new(terrain, source, target) and not _listed(work, size, target):
+            work.chosen[size] = target
+            size += 1
+    return size, best, total, best_far
+
+
+@inline
+def _add_common(terrain: Terrain, first: int, second: int, sums: Array) -> None:
+    """`first` is the source's entry for a common neighbour, and `second` the target's."""
+    edge, middle = terrain.edge, terrain.links.node[first]
+    affinity, fresh = (
+        edge[first, SHARE] * edge[second, ROOT],
+        edge[first, FRESH] * edge[second, FRESH],
+    )
+    sums[0] += 1
+    sums[1] += terrain.middle[middle, ADAMIC_ADAR]
+    sums[2] += terrain.middle[middle, RESOURCE]
+    sums[3] += affinity
+    sums[4] = max(sums[4], affinity)
+    sums[5] += edge[first, ROOT] * edge[second, ROOT]
+    sums[6] += edge[first, TOTAL] * edge[second, TOTAL] * terrain.middle[middle, TOTAL_SHARE]
+    sums[7] += fresh * terrain.middle[middle, ADAMIC_ADAR]
+    sums[8] = max(sums[8], fresh)
+    sums[9] += affinity * affinity
+
+
+@inline
+def _measure(terrain: Terrain, source: int, target: int, work: Work) -> None:
+    """Fill `sums`, in the order of MEASURES, but for those that are relative to the source."""
+    links, state, sums, start = terrain.links, work.state, work.sums, terrain.links.ptr[source]
+    for column in range(len(sums)):
+        sums[column] = 0
+    tail, stop = _tail(links, target, terrain.reach.scan), links.ptr[source + 1]
+    i, j = next_common(links, start, stop, links, links.ptr[target], tail.start)
+    while i < stop:
+        _add_common(terrain, i, j, sums)
+        i, j = next_common(links, i + 1, stop, links, j + 1, tail.start)
+    walk_3 = walk_4 = affinity_3 = reached = np.float32(0)
+    for at in tail:
+        node, share = np.uint64(links.node[np.uint64(at)]), terrain.edge[np.uint64(at), SHARE]
+        walk_3 += state[node, WALK2] * share * share
+        walk_4 += state[node, WALK3] * share * share
+        affinity_3 += state[node, AFFINITY] * share
+        reached += np.float32(state[node, AFFINITY] > 0)
+        if state[node, HOP]:
+            _add_common(terrain, start + int(state[node, HOP]) - 1, at, sums)
+    sums[9] /= terrain.strength[source]
+    sums[10], sums[11], sums[12] = walk_3, walk_4, affinity_3
+    sums[13] = reached / max(tail.stop - tail.start, 1)
+    if len(terrain.venues.node):
+        similarity = 0.0
+        for at in range(terrain.venues.ptr[target], terrain.venues.ptr[target + 1]):
+            similarity += work.venue[terrain.venues.node[at]] * terrain.venues.weight[at]
+        sums[18] = similarity
+    if state[target, HOP]:
+        sums[19] = terrain.edge[start + int(state[target, HOP]) - 1, ROOT]
+
+
+@inline
+def _mark_venues(venues: Csr, source: int, work: Work, factor: float) -> None:
+    if len(venues.node):
+        for at in range(venues.ptr[source], venues.ptr[source + 1]):
+            work.venue[venues.node[at]] = factor * venues.weight[at]
+
+
+@lean
+def survey(
+    terrain: Terrain,
+    sources: Array,
+    asked: Csr,
+    with_candidates: bool,
+    work: Work,
+    pairs: Array,
+    measures: Array,
+) -> int:
+    """Measure each source's candidates, if wanted, and then the targets in its row of `asked`.
+
+    `pairs` gets the source, the target, and the target's place among the candidates or -1.
+    """
+    links, written = terrain.links, 0
+    for row, source in enumerate(sources):
+        two_hops, count = _spread(terrain, source, work)
+        size, best, total, best_far = _choose(terrain, source, work, two_hops, count)
+        size = size if with_candidates else 0
+        _mark_venues(terrain.venues, source, work, 1.0)
+        for target in work.chosen[:size]:
+            prefetch(links.ptr, target)
+            prefetch(terrain.venues.ptr, target)
+        for place in range(size + asked.ptr[row + 1] - asked.ptr[row]):
+            target = (
+                work.chosen[place] if place < size else asked.node[asked.ptr[row] + place - size]
+            )
+            if place >= size and _listed(work, size, target):
+                continue
+            if place + 2 < size:
+                _look_ahead(terrain, work.chosen[place + 2])
+            _measure(terrain, source, target, work)
+            sums = work.sums
+            sums[14], sums[15] = sums[3] / (best + TINY), sums[3] / (total + TINY)
+            sums[16], sums[17] = sums[10] / (best_far + TINY), two_hops
+            for column in range(len(sums)):
+                measures[written, column] = sums[column]
+            pairs[written, 0], pairs[written, 1] = source, target
+            pairs[written, 2] = place if place < size else -1
+            written += 1
+        _mark_venues(terrain.venues, source, work, 0.0)
+        for node in links.node[links.ptr[source] : links.ptr[source + 1]]:
+            work.state[node, HOP] = 0
+        for node in work.touched[:count]:
+            work.state[node, AFFINITY] = work.state[node, WALK2] = work.state[node, WALK3] = 0
+    return written
+
+
+@inline
+def _look_ahead(terrain: Terrain, target: int) -> None:
+    start = terrain.links.ptr[target]
+    prefetch(terrain.links.node, start)
+    prefetch(terrain.edge, 4 * start)
+    prefetch(terrain.edge, 4 * start + 16)
+    if len(terrain.venues.node):
+        prefetch(terrain.venues.node, terrain.venues.ptr[target])
+        prefetch(terrain.venues.weight, terrain.venues.ptr[target])

@@ -1,0 +1,104 @@
+"""The arrays that pair features are computed from."""
+
+import numpy as np
+
+from sparklink.adjacency.csr import Csr, build_csr, empty_csr, split_keys
+from sparklink.adjacency.events import Events
+from sparklink.adjacency.network import Network
+from sparklink.learn.surroundings import FRESH, ROOT, SHARE, TOTAL, Reach, Terrain
+from sparklink.runtime.jit import Array, kernel
+from sparklink.scores.declarations import NEIGHBORHOOD
+
+SMALL_GRAPH_LINKS = 500_000
+DEEP = Reach(near=60, far=40, popular=10, row=400, seeds=64, seed_row=200, scan=400)
+WIDE = Reach(near=48, far=12, popular=2, row=200, seeds=10, seed_row=50, scan=128)
+# Weights are kept within this range of the mean, so that products of them fit in float32.
+WEIGHT_RANGE = (1e-12, 1e9)
+VENUE_HALF_LIVES = 3  # Interests change more slowly than teams.
+
+
+def natural_half_life(events: Events) -> float | None:
+    """A quarter of the median event's age."""
+    if events.time is None or events.now is None or not len(events):
+        return None
+    ages = events.now - events.time
+    return float(np.median(ages) or ages.mean()) / 4 or None
+
+
+def build_terrain(network: Network, half_life: float | None, reach: Reach) -> Terrain:
+    """`network` is unweighted and covers all layers."""
+    events, adjacency = network.events, network.adjacency
+    links, (keys, starts) = adjacency.both, events.pairs
+    unit = events.weights().mean() if len(events) and events.weights().any() else 1.0
+    recent, total = (
+        np.clip(np.add.reduceat(events.weights(age), starts) / unit, *WEIGHT_RANGE)
+        for age in (half_life, None)
+    )
+    fresh = np.ones(len(keys))
+    if half_life and events.time is not None:
+        fresh = 0.5 ** ((events.now - np.maximum.reduceat(events.time, starts)) / half_life)
+    pair = _pair_of_entry(links, *(adjacency.rank[end] for end in split_keys(keys)))
+    strength, total_strength = (
+        np.bincount(links.node, weight[pair], events.node_count).clip(WEIGHT_RANGE[0])
+        for weight in (recent, total)
+    )
+    edge = np.empty((len(pair), 4), np.float32)
+    for column, values in ((ROOT, np.sqrt(recent)), (TOTAL, np.sqrt(total)), (FRESH, fresh)):
+        edge[:, column] = values.astype(np.float32)[pair]
+    edge[:, SHARE] = edge[:, ROOT] * (strength**-0.5).astype(np.float32)[links.node]
+    degree = np.maximum(links.totals(), 2)
+    adds = [
+        1 / NEIGHBORHOOD[name].damping(degree, np)
+        for name in ("adamic_adar", "resource_allocation")
+    ]
+    middle = np.column_stack([*adds, total_strength**-0.5])
+    popular = np.argsort(strength, kind="stable")[::-1][: reach.popular].astype(np.int32)
+    return Terrain(
+        links,
+        network.known,
+        edge,
+        middle,
+        strength,
+        popular,
+        _venues(network, half_life),
+        reach,
+        float(half_life or np.inf),
+    )
+
+
+def _venues(network: Network, half_life: float | None) -> Csr:
+    """Each author's venues as a unit vector, in which recent papers and small venues count more."""
+    events, papers = network.events, network.events.authorships
+    if not papers or not (papers.venue >= 0).any():
+        return empty_csr(0)
+    placed = papers.venue >= 0
+    age = (events.now or 0) - papers.year[placed]
+    weight = 0.5 ** np.minimum(age / (VENUE_HALF_LIVES * (half_life or 1)), 200)
+    venues = build_csr(
+        events.node_count,
+        network.adjacency.rank[papers.author[placed]],
+        papers.venue[placed],
+        weight,
+    )
+    rarity = np.log1p(events.node_count / np.bincount(venues.node).clip(1))
+    weight = np.sqrt(venues.weight) * rarity[venues.node]
+    rows = venues.rows
+    return venues._replace(weight=weight / np.sqrt(np.bincount(rows, weight**2))[rows])
+
+
+@kernel
+def _pair_of_entry(links: Csr, one: Array, other: Array) -> Array:
+    """For each entry of the symmetric rows, the number of its pair."""
+    listed, free = np.empty(len(links.node), np.int32), links.ptr.copy()
+    for pair in range(len(one)):
+        for end in (one[pair], other[pair]):
+            listed[free[end]] = pair
+            free[end] += 1
+    # Handing each row's pairs to their other ends, in order, leaves every row sorted.
+    ordered, free = np.empty_like(listed), links.ptr.copy()
+    for row in range(len(links.ptr) - 1):
+        for pair in listed[links.ptr[row] : links.ptr[row + 1]]:
+            end = one[pair] + other[pair] - row
+            ordered[free[end]] = pair
+            free[end] += 1
+    return ordered

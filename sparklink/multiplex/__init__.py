@@ -1,0 +1,1 @@
+"""Graphs with several layers: how the layers relate, and scores and features across them."""

@@ -1,0 +1,57 @@
+"""Betweenness from sampled pivots, by Brandes' algorithm."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+
+from sparklink.adjacency.csr import Csr
+from sparklink.runtime.jit import Array, kernel, prefetch
+
+GROUPS = 4  # fixed, so that the sums do not depend on the number of cores
+
+
+def betweenness(links: Csr, pivots: int, seed: int) -> Array:
+    """Normalised to [0, 1]. Exact when `pivots` is at least the number of linked nodes."""
+    count, linked = len(links.ptr) - 1, np.flatnonzero(links.lengths)
+    chosen = np.random.default_rng(seed).permutation(linked)[:pivots]
+    if count < 3 or not len(chosen):
+        return np.zeros(count)
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        total = sum(threads.map(partial(_dependencies, links), np.array_split(chosen, GROUPS)))
+    return np.minimum(total * len(linked) / len(chosen) / ((count - 1) * (count - 2)), 1)
+
+
+@kernel
+def _dependencies(links: Csr, pivots: Array) -> Array:
+    count = len(links.ptr) - 1
+    total, paths, pull = np.zeros(count), np.zeros(count), np.zeros(count)
+    depth, order = np.zeros(count, np.int32), np.empty(count, np.int32)
+    # The links on shortest paths, as they are met: the way back then reads no rows.
+    parent, child = np.empty((2, len(links.node) // 2 + 1), np.int32)
+    for pivot in pivots:
+        order[0], depth[pivot], paths[pivot] = pivot, 1, 1.0
+        done, reached, steps = 0, 1, 0
+        while done < reached:
+            node, done = order[done], done + 1
+            if done + 12 < reached:
+                prefetch(links.ptr, order[done + 12])
+                prefetch(paths, order[done + 12])
+                prefetch(links.node, links.ptr[order[done + 6]])
+            below = depth[node] + 1
+            for other in links.node[links.ptr[node] : links.ptr[node + 1]]:
+                if depth[other] == 0:
+                    depth[other], order[reached] = below, other
+                    reached += 1
+                if depth[other] == below:
+                    paths[other] += paths[node]
+                    parent[steps], child[steps] = node, other
+                    steps += 1
+        for step in range(steps - 1, -1, -1):
+            pull[parent[step]] += 1 / paths[child[step]] + pull[child[step]]
+        pull[pivot] = 0
+        for node in order[:reached]:
+            total[node] += paths[node] * pull[node]
+            depth[node], paths[node], pull[node] = 0, 0.0, 0.0
+    return total

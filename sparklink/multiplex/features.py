@@ -1,0 +1,79 @@
+"""Features of pairs and nodes in each layer, for predicting one of them."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from sparklink.adjacency.csr import Csr, empty_csr, split_keys
+from sparklink.adjacency.events import Events
+from sparklink.adjacency.network import Network
+from sparklink.multiplex.layers import layers_of, ratio
+from sparklink.runtime.jit import Array
+from sparklink.scores.neighborhood import plain_walk
+from sparklink.scores.walk import pair_scores
+
+# Takes the ranks of the pairs' two ends.
+PairFeature = Callable[[Array, Array], Array]
+MOST_LAYERS = 8
+PAIR_KINDS = ("sent", "received", "allocation", "aasn", "target_aasn")
+NODE_KINDS = ("degree", "out_degree", "in_degree")
+
+
+def feature_names(events: Events, target: str | None, every_layer: bool = False) -> list[str]:
+    """For the target and the largest other layers. Each name ends with its layer's."""
+    if target is None or events.layer is None:
+        return []
+    sizes = np.bincount(events.layer, minlength=len(events.layers))
+    others = [
+        events.layers[i] for i in np.argsort(-sizes, kind="stable") if events.layers[i] != target
+    ]
+    of_ends = [f"{end}_{kind}" for kind in NODE_KINDS for end in ("src", "dst")]
+    names = [f"{kind}_in_{target}" for kind in ("allocation", *of_ends)]
+    listed = others if every_layer else others[: MOST_LAYERS - 1]
+    return names + [f"{kind}_in_{layer}" for layer in listed for kind in (*PAIR_KINDS, *of_ends)]
+
+
+def layer_features(network: Network, names: tuple[str, ...]) -> dict[str, PairFeature]:
+    """Those of the named features that are of layers."""
+    events, features = network.events, {}
+    if network.view.layer is None:
+        return {}
+    layers, target = layers_of(network), events.layers.index(network.view.layer)
+    for layer, (name, shared) in enumerate(
+        zip(events.layers, layers.shared_with(target), strict=True)
+    ):
+        if not any(wanted.endswith(f"_in_{name}") for wanted in names):
+            continue
+        links, own = layers.links[layer], events.of_layer(name)
+        arcs = layers.adjacency.links(own.src, own.dst, True, own.weights())
+        ends = layers.adjacency.rank[np.concatenate(split_keys(events.pairs[0][shared]))]
+        in_both, degree = np.bincount(ends, minlength=events.node_count), links.lengths
+        walk = plain_walk(links, links, links, empty_csr(0), np.maximum(links.totals(), 1))
+        kinds: dict[str, PairFeature] = {
+            "sent": arcs.lookup,
+            "received": partial(_reversed, arcs),
+            "allocation": partial(pair_scores, walk),
+            "aasn": partial(_aasn, in_both, degree),
+            "target_aasn": partial(_aasn, in_both, layers.links[target].lengths),
+        }
+        counts = degree, arcs.lengths, np.bincount(arcs.node, minlength=events.node_count)
+        for kind, values in zip(NODE_KINDS, counts, strict=True):
+            kinds |= {
+                f"{end}_{kind}": partial(_of_end, values.astype(np.float32), end)
+                for end in ("src", "dst")
+            }
+        features |= {f"{kind}_in_{name}": make for kind, make in kinds.items()}
+    return {name: features[name] for name in names if name in features}
+
+
+def _reversed(arcs: Csr, src: Array, dst: Array) -> Array:
+    return arcs.lookup(dst, src)
+
+
+def _aasn(in_both: Array, degree: Array, src: Array, dst: Array) -> Array:
+    return ratio(in_both[src] + in_both[dst], degree[src] + degree[dst])
+
+
+def _of_end(values: Array, end: str, src: Array, dst: Array) -> Array:
+    return values[src if end == "src" else dst]

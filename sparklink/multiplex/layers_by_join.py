@@ -1,0 +1,34 @@
+"""Layer overlap under the join plan."""
+
+import numpy as np
+from graphframes import GraphFrame
+from graphframes.lib import AggregateMessages as AM
+from pyspark.sql import functions as F
+
+from sparklink.graph import Graph
+from sparklink.runtime.jit import Array
+
+
+def overlap_by_join(graph: Graph) -> Array:
+    """The links that each two layers share: half the sum of the nodes' degrees in both."""
+    ends = F.least("src", "dst").alias("src"), F.greatest("src", "dst").alias("dst")
+    links = graph.edges.where("src != dst").select(*ends, "layer").distinct()
+    shared = links.withColumnRenamed("layer", "target").join(links, ["src", "dst"], "inner")
+    names = graph.facts.layers
+    cell = F.array_position(F.lit(names), F.col("target")) * (len(names) + 1) + F.array_position(
+        F.lit(names), F.col("layer")
+    )
+    message = [AM.edge["cell"]]
+    degrees = GraphFrame(
+        graph.vertices, shared.select("src", "dst", cell.alias("cell"))
+    ).aggregateMessages(
+        [F.collect_list(AM.msg).alias("cells")], sendToSrc=message, sendToDst=message
+    )
+    try:
+        totals = degrees.select(F.explode("cells").alias("cell")).groupBy("cell").count().collect()
+    finally:
+        degrees.unpersist()
+    overlap = np.zeros((len(names) + 1) ** 2, np.int64)
+    for place, total in totals:
+        overlap[place] = total // 2
+    return overlap.reshape(len(names) + 1, -1)[1:, 1:]

@@ -1,0 +1,112 @@
+"""Scores that predict one layer's links from all layers. They run on the two-hop kernels."""
+
+import numpy as np
+
+from sparklink.adjacency.csr import NO_WEIGHTS, Csr, build_csr, empty_csr, transpose
+from sparklink.adjacency.network import Network
+from sparklink.errors import InputError, check_choice
+from sparklink.multiplex.layers import layers_of
+from sparklink.runtime.jit import Array
+from sparklink.scores.catalog import Factory
+from sparklink.scores.neighborhood import TwoHop, plain_walk
+from sparklink.scores.predictor import Predictor, Settings
+
+MOST_NODE_LAYERS = 400_000_000  # Each task keeps a sum for each node in each layer.
+
+
+def layer_likelihood(network: Network, settings: Settings) -> Predictor:
+    """Σ w_l · [the pair is linked in layer l], over the other layers."""
+    network, target = _across_layers(network, "layer_likelihood")
+    count = network.events.node_count
+    walk = plain_walk(*[empty_csr(count)] * 3, network.known, np.ones(count))
+    return TwoHop(
+        network, walk._replace(bonus=_linked(network, target, _weights(network, target, settings)))
+    )
+
+
+def nlflp(network: Network, settings: Settings) -> Predictor:
+    """p_t + Σ w_l · S_l · ([linked in l] + p_l), where p is resource allocation x as x / (1 + x)."""
+    network, target = _across_layers(network, "nlflp")
+    events, view, rank = network.events, network.view, network.adjacency.rank
+    count, channels = events.node_count, len(events.layers)
+    if count * channels > MOST_NODE_LAYERS:
+        raise InputError(f"nlflp takes up to {MOST_NODE_LAYERS:,} nodes times layers.")
+    mix = (
+        _weights(network, target, settings)
+        * layers_of(network).centrality_similarity(target, settings.seed)[1]
+    )
+    mix[target] = 1
+    src, dst = rank[events.src], rank[events.dst]
+    weight = events.weights(view.half_life) if view.weighted else NO_WEIGHTS
+    assert events.layer is not None
+
+    def to_middles(ends: list[Array], others: list[Array]) -> Csr:
+        middles = [other * channels + events.layer for other in others]
+        return build_csr(
+            count, np.concatenate(ends), np.concatenate(middles), np.tile(weight, len(ends))
+        )
+
+    both = to_middles([src, dst], [dst, src])
+    left, back = (
+        (to_middles([src], [dst]), to_middles([dst], [src])) if view.directed else (both, both)
+    )
+    sizes = np.bincount(both.node, both.weight if view.weighted else None, count * channels)
+    left, back = (rows._replace(weight=np.sqrt(rows.weight)) for rows in (left, back))
+    damping = np.where((sizes > 0) & (np.tile(mix, count) > 0), sizes, np.inf)
+    walk = plain_walk(left, transpose(back, count * channels), back, network.known, damping)
+    return TwoHop(network, walk._replace(mix=mix, bonus=_linked(network, target, mix)))
+
+
+def multiplex_adamic_adar(network: Network, settings: Settings) -> Predictor:
+    """Σ_z B[u, z] · B[v, z], with B[u, z] = Σ η_l A_l[u, z] / √(⟨k⟩_l ln k_l(z))."""
+    network, target = _across_layers(network, "multiplex_adamic_adar")
+    if network.view.directed:
+        raise InputError("multiplex_adamic_adar needs undirected links.")
+    count, parts = network.events.node_count, []
+    for links, eta in zip(
+        layers_of(network).links, _weights(network, target, settings), strict=True
+    ):
+        degree = links.lengths[links.node]
+        kept = (degree > 1) & (eta > 0)
+        values = eta / np.sqrt(len(links.node) / count * np.log(degree[kept]))
+        parts.append((links.rows[kept], links.node[kept], values))
+    rows = build_csr(count, *map(np.concatenate, zip(*parts, strict=True)))
+    return TwoHop(
+        network, plain_walk(rows, transpose(rows, count), rows, network.known, np.ones(count))
+    )
+
+
+SCORES: dict[str, Factory] = {
+    score.__name__: score for score in (layer_likelihood, nlflp, multiplex_adamic_adar)
+}
+
+
+def _across_layers(network: Network, name: str) -> tuple[Network, int]:
+    layers = network.events.layers
+    if network.view.layer is None:
+        choice = f"Choose from: {', '.join(layers)}." if layers else "This graph has no layers."
+        raise InputError(f"{name} needs a --layer to predict. {choice}")
+    return network.seen_as(merged=True), layers.index(network.view.layer)
+
+
+def _weights(network: Network, target: int, settings: Settings) -> Array:
+    """Each layer's likelihood, unless the user has set its weight."""
+    weights, names = layers_of(network).likelihood(target), network.events.layers
+    weights[target] = 1
+    for name, weight in settings.layer_weights:
+        weights[names.index(check_choice("layer", name, names))] = weight
+    return weights
+
+
+def _linked(network: Network, target: int, weights: Array) -> Csr:
+    """For each pair, the summed weights of the other layers that link it."""
+    events, parts = network.events, []
+    for layer, name in enumerate(events.layers):
+        own = (
+            events.of_layer(name)
+            if layer != target and weights[layer]
+            else events.take(np.empty(0, int))
+        )
+        links = network.adjacency.links(own.src, own.dst, network.view.directed)
+        parts.append((links.rows, links.node, np.full(len(links.node), weights[layer])))
+    return build_csr(events.node_count, *map(np.concatenate, zip(*parts, strict=True)))

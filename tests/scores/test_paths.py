@@ -1,0 +1,136 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+from sparklink.adjacency.network import Network, View
+from sparklink.scores.catalog import SCORES
+from sparklink.scores.paths import HORIZON, PUSHES_PER_TOLERANCE, RESTART
+from sparklink.scores.predictor import Settings
+from tests.oracles import (
+    all_pairs,
+    as_rows,
+    brute_top,
+    hub_events,
+    matrix,
+    network_of,
+    score_matrix,
+)
+
+EVENTS = hub_events(2, nodes=50, rows=110)
+OFF_DIAGONAL = ~np.eye(50, dtype=bool)
+
+
+def scores_of(name, directed=False, **settings):
+    return score_matrix(SCORES[name](Network(EVENTS, View(directed)), Settings(**settings)))
+
+
+def step_matrix(directed=False):
+    links = matrix(EVENTS, directed)
+    return links / np.maximum(links.sum(1, keepdims=True), 1)
+
+
+def dense_katz(links, beta, length):
+    return sum(np.linalg.matrix_power(beta * links, n) for n in range(1, length + 1))
+
+
+def dense_pagerank(directed=False):
+    forward = RESTART * np.linalg.inv(np.eye(50) - (1 - RESTART) * step_matrix(directed))
+    return forward if directed else forward + forward.T
+
+
+def dense_hitting(directed=False):
+    step, time = step_matrix(directed), np.zeros((50, 50))
+    step[np.diag_indices(50)] += step.sum(1) == 0  # A walk with nowhere to go stays.
+    for _ in range(HORIZON):
+        time = (1 + step @ time) * OFF_DIAGONAL
+    return time
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_distance_matches_networkx(directed):
+    expected = nx.floyd_warshall_numpy(nx.DiGraph(matrix(EVENTS, directed)))
+    assert np.array_equal(scores_of("graph_distance", directed), -expected)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize(
+    ("name", "length", "used"), [("katz", 2, 2), ("katz", 5, 5), ("local_path", 5, 3)]
+)
+def test_katz_counts_walks_exactly(name, length, used, directed):
+    expected = dense_katz(matrix(EVENTS, directed), 0.1, used) * OFF_DIAGONAL
+    assert np.allclose(
+        scores_of(name, directed, beta=0.1, length=length), expected, rtol=1e-12, atol=0
+    )
+
+
+def test_katz_rankings_past_their_allowance_are_close_lower_bounds():
+    network = network_of(nx.powerlaw_cluster_graph(1500, 5, 0.5, seed=0).edges)
+    exact, rough = (SCORES["katz"](network, Settings(steps=steps)) for steps in (10**9, 1000))
+    best, found = exact.top(np.arange(300), 10), rough.top(np.arange(300), 10)
+    true = exact.score(found.src, found.dst)
+    assert (found.score <= true * (1 + 1e-12)).all() and (found.score < true * 0.999).any()
+    assert true.sum() > 0.99 * best.score.sum()
+
+
+@pytest.mark.parametrize("steps", [100, 10_000, 10**8])
+def test_pagerank_keeps_its_error_bound(steps):
+    degree = matrix(EVENTS).sum(1)
+    shortfall = (dense_pagerank() - scores_of("rooted_pagerank", steps=steps))[OFF_DIAGONAL]
+    bound = PUSHES_PER_TOLERANCE / steps * (degree[:, None] + degree)[OFF_DIAGONAL]
+    assert (shortfall >= -1e-15).all() and (shortfall <= bound).all()
+
+
+def test_directed_pagerank_follows_links_forwards():
+    found = scores_of("rooted_pagerank", True, steps=10**9)
+    assert np.allclose(found, dense_pagerank(True) * OFF_DIAGONAL, atol=1e-6)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("walks", [50, 5000])
+def test_hitting_time_keeps_its_error_bound(walks, directed):
+    error = np.abs(
+        scores_of("hitting_time", directed, steps=walks * HORIZON) + dense_hitting(directed)
+    )
+    assert np.mean(error <= (HORIZON - 1) * np.sqrt(np.log(40) / (2 * walks))) >= 0.95
+
+
+def test_commute_and_normalized_times_match_their_definitions():
+    time, degree = dense_hitting(), matrix(EVENTS).sum(1)
+    assert np.abs(scores_of("commute_time") + time + time.T).mean() < 0.03
+    saved = scores_of("normalized_hitting_time") * degree / degree.sum()
+    assert np.abs(saved - (HORIZON - time))[OFF_DIAGONAL].max() < 0.2
+
+
+@pytest.mark.parametrize("walks", [20, 2000])
+def test_simrank_keeps_its_error_bound(walks):
+    expected = nx.simrank_similarity(
+        nx.Graph(matrix(EVENTS)), importance_factor=0.8, tolerance=1e-8
+    )
+    expected = np.array([[expected[u][v] for v in range(50)] for u in range(50)])
+    error = (scores_of("simrank", steps=walks * 200) - expected)[OFF_DIAGONAL]
+    assert np.mean(np.abs(error) <= 0.64 * np.sqrt(np.log(40) / (2 * walks))) >= 0.95
+    assert abs(error.mean()) < 0.003
+
+
+@pytest.mark.parametrize("name", sorted(set(SCORES) - {"simrank"}))
+def test_every_score_ranks_as_it_scores(name):
+    # A power of two for beta keeps Katz's sums exact whichever way they are added.
+    predictor = SCORES[name](Network(EVENTS), Settings(beta=0.125, steps=2000))
+    scores, known = score_matrix(predictor), matrix(EVENTS)
+    expected = brute_top(scores, known, known.sum(1), 7, predictor.floor)
+    assert as_rows(predictor.top(np.arange(50), 7)) == expected
+    src, dst = all_pairs(50)
+    src, dst = src[known[src, dst] == 0], dst[known[src, dst] == 0]
+    rivals, own = np.where(OFF_DIAGONAL & (known == 0), scores, np.nan)[src], scores[src, dst]
+    standing = predictor.standing(src, dst)
+    assert np.array_equal(standing.score, own)
+    assert np.array_equal(standing.above, (rivals > own[:, None]).sum(1))
+    assert np.array_equal(standing.equal, (rivals == own[:, None]).sum(1))
+
+
+def test_simrank_ranks_nearly_all_of_the_best():
+    predictor = SCORES["simrank"](Network(EVENTS), Settings())
+    known = matrix(EVENTS)
+    expected = {row[:2] for row in brute_top(score_matrix(predictor), known, known.sum(1), 3)}
+    found = {row[:2] for row in as_rows(predictor.top(np.arange(50), 3))}
+    assert len(found & expected) >= 0.9 * len(expected)
