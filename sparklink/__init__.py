@@ -1,28 +1,35 @@
 """Link prediction for big graphs on PySpark and GraphFrames."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sparklink.errors import InputError, SetupError
+
+if TYPE_CHECKING:
+    from sparklink.api.evaluate import evaluate as evaluate
 
 # Imported on first use, so that the command line and Spark's workers start quickly.
 _MODULES = {
     "Graph": "graph",
     "PairFeatures": "learn.transformer",
     "dblp_study": "api.dblp_study",
-    "train": "api.train",
-    "layers": "api.layers",
-    "match": "api.layers",
-    "multiplex_study": "api.multiplex_study",
     "demo": "api.demo",
     "evaluate": "api.evaluate",
     "ingest": "api.ingest",
+    "layers": "api.layers",
+    "match": "api.layers",
+    "multiplex_study": "api.multiplex_study",
     "recommend": "api.recommend",
     "score": "api.score",
     "session": "spark",
     "stats": "api.ingest",
+    "train": "api.train",
 }
-__all__ = ["InputError", "SetupError", *_MODULES]  # noqa: PLE0604
+__all__ = ["InputError", "SetupError", *_MODULES]
+
+# Python binds a subpackage's name when it first loads it, which would hide the verb `evaluate`.
+import_module("sparklink.evaluate")
+globals().pop("evaluate", None)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,7 @@
 """The default model on DBLP through 2011, and what each group of features adds to it."""
 
+from typing import Any
+
 import sparklink
 from benchmarks.harness import Inputs
 
@@ -7,7 +9,7 @@ GROUPS = ("neighborhood", "nodes", "walks", "relative", "activity", "papers")
 
 
 def run(inputs: Inputs) -> None:
-    options = {"train_until": 2011, "test_until": 2013, "score": "adamic_adar"}
+    options: dict[str, Any] = {"train_until": 2011, "test_until": 2013, "score": "adamic_adar"}
     for count in range(len(GROUPS), 0, -1):
         kind = "default" if count == len(GROUPS) else "boosted"
         report = sparklink.evaluate(

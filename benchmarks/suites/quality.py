@@ -1,5 +1,7 @@
 """The default model against plain scores, on real graphs."""
 
+from typing import Any
+
 import numpy as np
 
 import sparklink
@@ -17,7 +19,7 @@ def _best_plain(report: Report, metric: str) -> tuple[float, str]:
 
 
 def run(inputs: Inputs) -> None:
-    options = {"score": PLAIN, "classifier": "default", "steps": 50_000}
+    options: dict[str, Any] = {"score": PLAIN, "classifier": "default", "steps": 50_000}
     for keep_connected in (False, True):
         aucs, ratios = [], []
         for name in SEAL:

@@ -81,8 +81,11 @@ class Events:
             attributes={name: values[nodes] for name, values in self.attributes.items()},
         )
 
+    def in_layer(self, layer: str) -> Array:
+        return np.asarray(self.layer == self.layers.index(layer))
+
     def of_layer(self, layer: str | None) -> "Events":
-        return self if layer is None else self.take(self.layer == self.layers.index(layer))
+        return self if layer is None else self.take(self.in_layer(layer))
 
     def keys(self, directed: bool = False) -> Array:
         """Each row's pair as one integer; undirected, the lower node comes first."""

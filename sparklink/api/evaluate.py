@@ -14,7 +14,7 @@ from sparklink.api.predictors import ModelSource, chosen_scores, listed, open_mo
 from sparklink.api.weights import check_weights
 from sparklink.errors import InputError, check_choice, check_range
 from sparklink.evaluate.evaluation import Evaluation, Factory, Protocol, run_protocol
-from sparklink.evaluate.probe import SAMPLED_SOURCES
+from sparklink.evaluate.probe import SAMPLE
 from sparklink.evaluate.splits import Holdout, TimeSplit, default_cut
 from sparklink.io.csv_file import append_csv
 from sparklink.io.output import Destination, PathName
@@ -80,7 +80,7 @@ def evaluate(
     hide_in: str = "target",
     train_until: str | float | None = None,
     test_until: str | float | None = None,
-    sample: int = SAMPLED_SOURCES,
+    sample: int = SAMPLE,
     weights: bool = False,
     report: PathName | None = None,
     plan: str = "auto",

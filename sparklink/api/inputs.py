@@ -69,7 +69,7 @@ class Job:
     def index(self) -> Index:
         return open_index(self.run, self.graph)
 
-    def settings(self, **known: int) -> Settings:
+    def settings(self, **known: Any) -> Settings:
         given = {f.name: self.options[f.name] for f in fields(Settings) if f.name in self.options}
         given["layer_weights"] = _layer_weights(given.get("layer_weights", {}))
         settings = Settings(**given, **known)

@@ -5,13 +5,12 @@ from typing import Any, Unpack
 import numpy as np
 import pyarrow as pa
 
-from sparklink.adjacency.csr import contained, pair_keys
 from sparklink.adjacency.events import Events
 from sparklink.adjacency.network import Network, View
 from sparklink.api.inputs import Common, start
 from sparklink.errors import InputError, check_range
 from sparklink.evaluate.metrics import auc
-from sparklink.evaluate.probe import SAMPLED_SOURCES, draw_probe, wanted_best
+from sparklink.evaluate.probe import SAMPLE, draw_probe
 from sparklink.evaluate.splits import Holdout
 from sparklink.io.output import PathName
 from sparklink.io.sources import GraphSource
@@ -80,13 +79,11 @@ def multiplex_study(
 
 def _measure(events: Events, view: View, splitter: Holdout, repeat: int) -> Array:
     split = splitter.split(events, view, repeat)
-    probe = draw_probe(split, view, SAMPLED_SOURCES, np.random.default_rng([splitter.seed, repeat]))
-    network, wanted, results = Network(split.train, view), wanted_best(probe, directed=False), []
+    probe = draw_probe(split, view, 3 * SAMPLE, np.random.default_rng([splitter.seed, repeat]))
+    network, results = Network(split.train, view), []
     for name in COMPARED:
         predictor = SCORES[name](network, Settings(splitter.seed))
-        best = predictor.best(probe.sources, wanted, probe.whole)
+        best = predictor.best(probe.nodes, probe.wanted, probe.whole)
         area = auc(predictor.score(probe.src, probe.dst), predictor.score(*probe.negatives))
-        results.append(
-            (area.value, contained(pair_keys(best.src, best.dst), probe.keys).sum() / wanted)
-        )
+        results.append((area.value, probe.precision(best)))
     return np.array(results)

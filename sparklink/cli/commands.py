@@ -76,7 +76,7 @@ def score(**options: Any) -> None:
     repeats=o.option(int, "Random holdouts to draw. Default 5, or 1 on a large graph."),
     keep_connected=o.flag("--keep-connected", "Never hide a spanning forest."),
     hide_in=o.option(str, "With --layer, hide a pair in the `target` layer (default) or `all`."),
-    sample=o.option(int, "Most nodes to measure on. Default 100,000."),
+    sample=o.option(int, "Most test links and nodes to measure on. Default 40,000."),
     weights=o.flag("--weights", "With --layer, also measure predicted link weights."),
     report=o.file("Also save the HTML report here."),
     **o.VIEW,

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from sparklink.adjacency.csr import contained, pair_keys
 from sparklink.adjacency.events import Events
 from sparklink.adjacency.network import Network, View
 from sparklink.evaluate import metrics
 from sparklink.evaluate.metrics import Estimate
-from sparklink.evaluate.probe import SAMPLED_SOURCES, Answers, Probe, ask, draw_probe, wanted_best
-from sparklink.evaluate.splits import Holdout, Split, TimeSplit
+from sparklink.evaluate.probe import SAMPLE, Answers, Probe, ask, draw_probe
+from sparklink.evaluate.splits import Holdout, TimeSplit
 from sparklink.runtime.jit import Array
 from sparklink.runtime.progress import step
 from sparklink.runtime.workers import Workers
@@ -32,7 +31,7 @@ class Protocol:
     view: View
     settings: Settings
     repeats: int = 1
-    sample: int = SAMPLED_SOURCES
+    sample: int = SAMPLE
 
     @property
     def depth(self) -> int:
@@ -129,14 +128,14 @@ def _run_once(
         probe = draw_probe(split, protocol.view, protocol.sample, rng)
     network = Network(split.train, protocol.view)
     seed = (protocol.settings.seed + repeat) % 2**31
-    settings = replace(protocol.settings, seed=seed, workload=4 * len(probe.sources))
+    settings = replace(protocol.settings, seed=seed, workload=4 * len(probe.nodes))
     with step("Preparing predictors"):
         predictors = {name: make(network, settings, workers) for name, make in factories.items()}
     with step("Measuring"):
         answers = ask(workers, predictors, probe, protocol.depth)
     groups = _groups(network, probe)
     outcomes = {
-        name: _outcome(predictors[name], answers[name], probe, split, groups, protocol)
+        name: _outcome(predictors[name], answers[name], probe, groups, protocol)
         for name in predictors
     }
     counts = {
@@ -145,7 +144,8 @@ def _run_once(
         "test_links": len(split.test),
         "cold_start_links": split.cold_start,
         "repeated_links": split.repeats,
-        "sampled_sources": len(probe.sources),
+        "sampled_links": len(probe.src),
+        "sampled_nodes": len(probe.nodes),
     }
     return Evaluation(protocol, counts, outcomes, events.in_years)
 
@@ -157,7 +157,7 @@ def _groups(network: Network, probe: Probe) -> dict[tuple[str, str], Array]:
         "degree": (adjacency.both.lengths[adjacency.rank[probe.src]], DEGREE_GROUPS),
         "distance": (-Distance(network).score(probe.src, probe.dst), DISTANCE_GROUPS),
     }
-    groups = {}
+    groups: dict[tuple[str, str], Array] = {}
     for by, (values, bounds) in measures.items():
         group = np.searchsorted(list(bounds.values()), values)
         groups |= {(by, name): group == i for i, name in enumerate(bounds) if (group == i).any()}
@@ -168,17 +168,14 @@ def _outcome(
     predictor: Predictor,
     answers: Answers,
     probe: Probe,
-    split: Split,
     groups: Mapping[tuple[str, str], Array],
     protocol: Protocol,
 ) -> Outcome:
     positive, negative, k = answers.positive, answers.negative, protocol.settings.k
     found, measured = answers.place <= k, ~np.isnan(answers.rank)
     rank, ranked_src = answers.rank[measured], probe.src[measured]
-    wanted = wanted_best(probe, predictor.directed)
-    share = contained(pair_keys(answers.best.src, answers.best.dst), probe.keys).sum() / wanted
-    precision = Estimate(share, np.sqrt(share * (1 - share) / wanted))
-    chance = len(split.test) / (len(split.test) + probe.non_link_count)
+    share, chance = probe.precision(answers.best), probe.chance
+    precision = Estimate(share, np.sqrt(share * (1 - share) / probe.wanted))
     results = {
         "recall_at_k": metrics.mean_by_source(found, probe.src),
         "auc": metrics.auc(positive, negative),

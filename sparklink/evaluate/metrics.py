@@ -43,7 +43,9 @@ def average_precision(positive: Array, negative: Array) -> Estimate:
         for i in range(min(10, len(positive), len(negative)))
     ]
     values = [np.diff(r, prepend=0) @ p for _, r, p in parts]
-    return Estimate(np.diff(recall, prepend=0) @ precision, np.std(values) / np.sqrt(len(values)))
+    return Estimate(
+        float(np.diff(recall, prepend=0) @ precision), np.std(values) / np.sqrt(len(values))
+    )
 
 
 def accuracy_and_f1(

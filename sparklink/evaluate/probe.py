@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparklink.adjacency.csr import distinct, pair_keys, run_starts, split_keys
+from sparklink.adjacency.csr import (
+    NO_WEIGHTS,
+    Csr,
+    contained,
+    distinct,
+    pair_keys,
+    run_starts,
+    split_keys,
+)
 from sparklink.adjacency.network import View
 from sparklink.errors import InputError
 from sparklink.evaluate.negatives import draw_non_links
@@ -16,27 +24,31 @@ from sparklink.runtime.workers import Workers
 from sparklink.scores.broadcast import ranks_within
 from sparklink.scores.predictor import Links, Predictor, count_outranking
 
-SAMPLED_SOURCES = 100_000
-MOST_PAIRS = 200_000
+SAMPLE = 40_000
 LEAST_NEGATIVES = 2000
 STANDING_STEPS = 1_000_000_000
-STANDING_SOURCES = (200, 10_000)
+STANDING_SOURCES = (200, 5000)
 
 
 @dataclass(frozen=True)
 class Probe:
-    """Sampled sources in random order, their test links by source, and non-links."""
+    """Sources are drawn through their test links, so that a hub weighs in a sample as in the whole.
 
-    sources: Array
-    src: Array
+    Only the global ranking needs nodes drawn evenly: those are `nodes`.
+    """
+
+    links: Array  # every test link as a sorted key, from each end that can find it
+    src: Array  # a sample of them, sorted
     dst: Array
+    turn: Array  # the order in which they were drawn
     negatives: tuple[Array, Array]
-    non_link_count: int  # in the whole split
-    whole: bool  # every node is a source
+    nodes: Array
+    whole: bool  # `nodes` are all nodes
+    wanted: int  # the size of the global ranking: as many as there are test links to find
+    chance: float  # that a pair is a test link
 
-    @property
-    def keys(self) -> Array:
-        return pair_keys(self.src, self.dst)
+    def precision(self, best: Links) -> float:
+        return float(contained(pair_keys(best.src, best.dst), self.links).sum() / self.wanted)
 
 
 class Answers(NamedTuple):
@@ -50,35 +62,34 @@ class Answers(NamedTuple):
 
 
 def draw_probe(split: Split, view: View, sample: int, rng: np.random.Generator) -> Probe:
-    count, (src, dst) = split.train.node_count, split_keys(split.test)
+    count, links = split.train.node_count, split.test
     if not view.directed:
-        src, dst = split_keys(np.sort(np.append(split.test, pair_keys(dst, src))))
-    nodes = rng.permutation(count).astype(np.int32)
-    reached = np.cumsum(np.bincount(src, minlength=count)[nodes])
-    # Fewer sources where test links are dense, and more where they are scarce.
-    most, least = np.searchsorted(reached, [MOST_PAIRS, min(reached[-1], sample // 20 + 1)]) + 1
-    sources = nodes[: max(min(sample, most), least)]
-    chosen = np.zeros(count, bool)
-    chosen[sources] = True
-    src, dst = src[chosen[src]], dst[chosen[src]]
+        links = np.sort(np.append(links, pair_keys(*split_keys(links)[::-1])))
+    drawn = rng.choice(len(links), min(len(links), sample), replace=False)
+    # Where test links are scarce, it takes more nodes to meet enough of them.
+    nodes = np.sort(rng.permutation(count)[: max(sample, count * sample // (4 * len(links)))])
+    whole = len(nodes) == count
     known = split.train.of_layer(view.layer)
-    links = distinct(np.append(known.keys(True) if view.directed else known.pairs[0], split.test))
-    negatives = draw_non_links(count, links, max(len(src), LEAST_NEGATIVES), view.directed, rng)
+    taken = distinct(np.append(known.keys(True) if view.directed else known.pairs[0], split.test))
+    negatives = draw_non_links(count, taken, max(len(drawn), LEAST_NEGATIVES), view.directed, rng)
     if not len(negatives[0]):
         raise InputError("Nothing to test against: every pair of nodes is linked.")
-    non_links = count * (count - 1) // (1 if view.directed else 2) - len(links)
-    return Probe(sources, src, dst, negatives, non_links, len(sources) == count)
+    non_links = count * (count - 1) // (1 if view.directed else 2) - len(taken)
+    wanted = len(split.test) if whole else max(round(len(links) * len(nodes) / count), 1)
+    chance = len(split.test) / (len(split.test) + non_links)
+    src, dst = split_keys(links[np.sort(drawn)])
+    return Probe(links, src, dst, np.argsort(drawn), negatives, nodes, whole, wanted, chance)
 
 
 def ask(
     workers: Workers, predictors: Mapping[str, Predictor], probe: Probe, depth: int
 ) -> dict[str, Answers]:
     for predictor in predictors.values():
-        predictor.check_ranking(len(probe.sources))
+        predictor.check_ranking(len(probe.nodes))
         predictor.prepare_ranking()
     shared = workers.share((predictors, probe))
     least = min(predictor.sources_per_task for predictor in predictors.values()) // len(predictors)
-    parts = min(len(workers.blocks(len(probe.sources), least + 1, 1 << 31)), workers.slots)
+    parts = min(len(workers.blocks(len(probe.nodes), least + 1, 1 << 31)), workers.slots)
 
     def ask_part(part: int) -> dict[str, Answers]:
         predictors, probe = shared.get()
@@ -91,14 +102,9 @@ def ask(
     merged = {}
     for name, predictor in predictors.items():
         *columns, rankings = zip(*(answers[name] for answers in answered), strict=True)
-        best = predictor.merge_best(list(rankings), wanted_best(probe, predictor.directed))
+        best = predictor.merge_best(list(rankings), probe.wanted)
         merged[name] = Answers(*(np.fmin.reduce(column) for column in columns), best)  # type: ignore[call-arg]
     return merged
-
-
-def wanted_best(probe: Probe, directed: bool) -> int:
-    """As many as there are test links to find."""
-    return len(probe.src) // 2 if probe.whole and not directed else len(probe.src)
 
 
 def _answer(predictor: Predictor, probe: Probe, depth: int, part: int, parts: int) -> Answers:
@@ -110,22 +116,28 @@ def _answer(predictor: Predictor, probe: Probe, depth: int, part: int, parts: in
     positive[own] = predictor.score(src, dst)
     negative[part::parts] = predictor.score(*(end[part::parts] for end in probe.negatives))
     top = predictor.top(distinct(src), depth)
-    _, found, listed = np.intersect1d(probe.keys[own], pair_keys(top.src, top.dst), True, True)
+    _, found, listed = np.intersect1d(pair_keys(src, dst), pair_keys(top.src, top.dst), True, True)
     place[own], place[own[found]] = np.inf, ranks_within(top.src)[listed]
     affordable = np.clip(STANDING_STEPS // predictor.standing_steps, *STANDING_SOURCES)
-    ranked = own[np.isin(src, probe.sources[np.isin(probe.sources, probe.src)][:affordable])]
-    rank[ranked] = _mid_ranks(predictor, probe.src[ranked], probe.dst[ranked])
-    best = predictor.best(
-        probe.sources[part::parts], wanted_best(probe, predictor.directed), probe.whole
-    )
+    in_turn = np.argsort(probe.turn)
+    first_met = np.sort(np.unique(probe.src[in_turn], return_index=True)[1])
+    ranked = own[
+        probe.turn[own] < np.append(first_met, len(in_turn))[min(affordable, len(first_met))]
+    ]
+    rank[ranked] = _mid_ranks(predictor, probe.links, probe.src[ranked], probe.dst[ranked])
+    best = predictor.best(probe.nodes[part::parts], probe.wanted, probe.whole)
     return Answers(positive, negative, place, rank, best)
 
 
-def _mid_ranks(predictor: Predictor, src: Array, dst: Array) -> Array:
+def _mid_ranks(predictor: Predictor, links: Array, asked_src: Array, asked_dst: Array) -> Array:
+    bounds = np.searchsorted(links, np.arange(len(predictor.node) + 1) << 32)
+    links = links[Csr(bounds, links, NO_WEIGHTS).entries(distinct(asked_src))[0]]
+    src, dst = split_keys(links)
     score, above, equal = predictor.standing(src, dst)
     # The source's other test links are not non-links, so they do not count against this one.
     starts = run_starts(src)
     fellow_above, fellow_equal = count_outranking(
         src[starts], np.append(starts, len(src)), score, src, score
     )
-    return np.asarray(1 + above - fellow_above + (equal - fellow_equal) / 2)
+    ranks = 1 + above - fellow_above + (equal - fellow_equal) / 2
+    return np.asarray(ranks[np.searchsorted(links, pair_keys(asked_src, asked_dst))])

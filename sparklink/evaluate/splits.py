@@ -84,7 +84,7 @@ def hide(events: Events, view: View, pairs: Array, all_layers: bool) -> Split:
     hidden = events.per_row(contained(events.pairs[0], pairs))
     in_target = hidden
     if view.layer is not None:
-        in_target = hidden & (events.layer == events.layers.index(view.layer))
+        in_target = hidden & events.in_layer(view.layer)
     # Papers name the hidden co-authors, so they go too.
     train = replace(events.take(~(hidden if all_layers else in_target)), authorships=None)
     return Split(train, distinct(events.take(in_target).keys(view.directed)))

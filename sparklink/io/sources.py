@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypedDict, Unpack
+from typing import TypeAlias, TypedDict, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +26,7 @@ from sparklink.runtime.location import Location
 from sparklink.runtime.progress import log
 from sparklink.runtime.run import Run
 
-GraphSource = Graph | GraphFrame | TableSource | Sequence[TableSource]
+GraphSource: TypeAlias = Graph | GraphFrame | TableSource | Sequence[TableSource]
 
 
 class Reading(TypedDict, total=False):

@@ -56,7 +56,9 @@ class Boosted:
         if not len(table):
             return np.empty(0)
         start = np.zeros(len(table), np.float32)
-        added = self._booster.inplace_predict(table, (0, rounds), "margin", base_margin=start)
+        added = self._booster.inplace_predict(
+            table, iteration_range=(0, rounds), predict_type="margin", base_margin=start
+        )
         return np.asarray(added, np.float64) + self.prior
 
 

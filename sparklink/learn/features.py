@@ -168,8 +168,8 @@ class Featurizer:
         """A row for each pair and a column for each name."""
         ends = {"src": self.nodes.take(pairs.src, 0), "dst": self.nodes.take(pairs.dst, 0)}
         known = dict(zip(MEASURES, pairs.measures.T, strict=True))
-        for column, name in enumerate(self.node_columns):
-            known |= {f"{end}_{name}": values[:, column] for end, values in ends.items()}
+        for place, name in enumerate(self.node_columns):
+            known |= {f"{end}_{name}": values[:, place] for end, values in ends.items()}
         sizes, common = (
             (self.degree[pairs.src], self.degree[pairs.dst]),
             known["common_neighbors"].copy(),
@@ -215,7 +215,7 @@ class Featurizer:
             size = survey(
                 self.terrain, sources[start:stop], own, with_candidates, work, pairs, measures
             )
-            yield sources[start:stop], Pairs(*np.ascontiguousarray(pairs[:size].T), measures[:size])
+            yield sources[start:stop], Pairs._make([*pairs[:size].T.copy(), measures[:size]])
 
 
 def _stacked(network: Network, recipe: Recipe) -> dict[str, PairFeature]:

@@ -144,7 +144,7 @@ def _read_out(run: Run, kind: str, model: Any, width: int) -> tuple[dict[str, An
         key=lambda n: (n[0], n[1]["id"]),
     )
     first = [place - node["id"] for place, (_, node) in enumerate(nodes)]
-    numbers = {
+    trees: dict[str, Any] = {
         "roots": sorted(set(first)),
         "feature": [node["split"]["featureIndex"] for _, node in nodes],
         "cut": [[*node["split"]["leftCategoriesOrThreshold"], 0.0][0] for _, node in nodes],
@@ -152,8 +152,8 @@ def _read_out(run: Run, kind: str, model: Any, width: int) -> tuple[dict[str, An
     }
     for side, child in (("yes", "leftChild"), ("no", "rightChild")):
         children = np.array([node[child] for _, node in nodes])
-        numbers[side] = np.where(children < 0, -1, children + first)
-    return numbers, model.featureImportances.toArray()
+        trees[side] = np.where(children < 0, -1, children + first)
+    return trees, model.featureImportances.toArray()
 
 
 def _sigmoid(margin: Array) -> Array:

@@ -36,7 +36,8 @@ def feature_names(events: Events, target: str | None, every_layer: bool = False)
 
 def layer_features(network: Network, names: tuple[str, ...]) -> dict[str, PairFeature]:
     """Those of the named features that are of layers."""
-    events, features = network.events, {}
+    events = network.events
+    features: dict[str, PairFeature] = {}
     if network.view.layer is None:
         return {}
     layers, target = layers_of(network), events.layers.index(network.view.layer)

@@ -18,7 +18,8 @@ def layer_likelihood(network: Network, settings: Settings) -> Predictor:
     """Σ w_l · [the pair is linked in layer l], over the other layers."""
     network, target = _across_layers(network, "layer_likelihood")
     count = network.events.node_count
-    walk = plain_walk(*[empty_csr(count)] * 3, network.known, np.ones(count))
+    no_paths = empty_csr(count)
+    walk = plain_walk(no_paths, no_paths, no_paths, network.known, np.ones(count))
     return TwoHop(
         network, walk._replace(bonus=_linked(network, target, _weights(network, target, settings)))
     )

@@ -76,11 +76,12 @@ def protocol_sentences(evaluation: Evaluation) -> list[str]:
             if splitter.keep_connected
             else "Hiding can split the graph, which itself hints at the hidden links.",
         ]
-    if counts["sampled_sources"] < counts["training_nodes"]:
+    if counts["sampled_links"] < counts["test_links"] * (2 - protocol.view.directed):
         sentences.append(
-            f"Results are estimated from a seeded sample of {counts['sampled_sources']:,} of the "
-            f"{counts['training_nodes']:,} nodes."
+            f"Results are estimated from a seeded sample of {counts['sampled_links']:,} links."
         )
+    if counts["sampled_nodes"] < counts["training_nodes"]:
+        sentences.append(f"Precision is estimated from {counts['sampled_nodes']:,} of the nodes.")
     return sentences
 
 

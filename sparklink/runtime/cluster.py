@@ -25,7 +25,7 @@ SCRATCH_PROPERTY = "spark.sparklink.scratch"
 
 def start_run(spark: SparkSession | None = None) -> Run:
     spark = spark or session()
-    master = spark.sparkContext.master
+    master = str(spark.sparkContext.master)
     if master == "local" or master.startswith("local["):
         return Run(spark)
     shared = spark.conf.get(SCRATCH_PROPERTY, None) or spark.sparkContext.getCheckpointDir()
@@ -124,8 +124,8 @@ class ClusterRun(Run):
         def apply(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for row in (batch[i : i + 1] for batch in batches for i in range(len(batch))):
                 output = attempt(function, row)
-                failed = isinstance(output, InputError)
-                notes.add({row["key"][0].as_py(): output if failed else output[1]})
+                key = row["key"][0].as_py()
+                notes.add({key: output if isinstance(output, InputError) else output[1]})
                 if not isinstance(output, InputError):
                     yield from output[0].cast(schema).to_batches(100_000)
 

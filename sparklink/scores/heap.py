@@ -62,7 +62,7 @@ def offer(heap: Heap, score: float, tie: int) -> None:
         if (scores[above] > score) | ((scores[above] == score) & (ties[above] > tie)):
             break
         scores[at], ties[at] = scores[above], ties[above]
-        at = above
+        at = above  # type: ignore[assignment]
     scores[at], ties[at] = score, tie
 
 

@@ -59,7 +59,8 @@ def join_graph(run: Run, graph: Graph, view: View, excluded: DataFrame | None) -
     events = edges if view.merged else target
     weight = F.col("weight") if "weight" in edges.columns else F.lit(1.0)
     if view.half_life:
-        age = graph.facts.last_time - F.coalesce("time", F.lit(graph.facts.last_time))
+        now = F.lit(graph.facts.last_time)
+        age = now - F.coalesce("time", now)
         weight = weight * F.pow(0.5, age / view.half_life)
     summed = (ordered_sum(weight) if view.weighted else F.lit(1.0)).alias("weight")
     ends = F.least("src", "dst").alias("src"), F.greatest("src", "dst").alias("dst")

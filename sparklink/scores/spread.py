@@ -124,10 +124,8 @@ def spread_pagerank(links: Csr, source: int, restart: float, tolerance: float, f
     while head != tail:
         node, head = field.queue[head], (head + 1) % ring
         field.mark[node] = 0
-        if (
-            field.mass[node] < tolerance * degree(links, node)
-            and node != source
-            or not degree(links, node)
+        if (field.mass[node] < tolerance * degree(links, node) and node != source) or not degree(
+            links, node
         ):
             continue
         amount, field.mass[node] = (1 - restart) * field.mass[node] / degree(links, node), 0.0

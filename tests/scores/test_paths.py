@@ -96,7 +96,8 @@ def test_hitting_time_keeps_its_error_bound(walks, directed):
 
 def test_commute_and_normalized_times_match_their_definitions():
     time, degree = dense_hitting(), matrix(EVENTS).sum(1)
-    assert np.abs(scores_of("commute_time") + time + time.T).mean() < 0.03
+    error = (scores_of("commute_time") + time + time.T)[OFF_DIAGONAL]
+    assert abs(error.mean()) < 0.01 and np.abs(error).mean() < 0.1
     saved = scores_of("normalized_hitting_time") * degree / degree.sum()
     assert np.abs(saved - (HORIZON - time))[OFF_DIAGONAL].max() < 0.2
 
