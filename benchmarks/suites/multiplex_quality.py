@@ -45,7 +45,5 @@ def run(inputs: Inputs) -> None:
                 max(plain, key=plain.__getitem__),
                 (own.value(p, "recall_at_k") for p in ("default", "nlflp")),
             )
-            print(
-                f"| {name} {layer} | {hide_in} | {model:.1%} | {nlflp:.1%} | {plain[best]:.1%} {best} | {model / plain[best]:.2f} |",
-                flush=True,
-            )
+            figures = f"{model:.1%} | {nlflp:.1%} | {plain[best]:.1%} {best}"
+            print(f"| {name} {layer} | {hide_in} | {figures} | {model / plain[best]:.2f} |")

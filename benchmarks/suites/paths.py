@@ -17,7 +17,7 @@ def run(inputs: Inputs) -> None:
     for graph in ("dblp", "twitter"):
         index = inputs.index(graph)
         network, count = index.network(View()), len(index.names)
-        sample = np.random.default_rng(0).choice(count, 20_000, replace=False)
+        sample = np.random.default_rng(0).choice(count, 5000, replace=False)
         for name in PATH_SCORES:
             default = SCORES[name](network, Settings(workload=count))
             found, started = default.top(sample[:100], 10), time.perf_counter()
@@ -33,6 +33,7 @@ def run(inputs: Inputs) -> None:
             )
             same = np.isin(pair_keys(*best[:2]), pair_keys(*found[:2])).mean()
             print(
-                f"{graph}, {name}: {seconds:.0f} core-seconds, {same:.0%} of the top 10, {kept:.0%} of its score",
+                f"{graph}, {name}: {seconds:.0f} core-seconds, "
+                f"{same:.0%} of the top 10, {kept:.0%} of its score",
                 flush=True,
             )

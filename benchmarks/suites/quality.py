@@ -34,7 +34,8 @@ def run(inputs: Inputs) -> None:
                 flush=True,
             )
         print(
-            f"keep_connected={keep_connected}: mean {np.mean(aucs):.2%}, error ratio {np.mean(ratios):.2f}"
+            f"keep_connected={keep_connected}: mean {np.mean(aucs):.2%}, "
+            f"error ratio {np.mean(ratios):.2f}"
         )
     for name in OTHERS:
         report = sparklink.evaluate(inputs.data / name, repeats=2, sample=10_000, **options)

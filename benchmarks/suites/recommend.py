@@ -29,9 +29,7 @@ def run(inputs: Inputs) -> None:
     for name in ("dblp", "twitter"):
         graph, out = inputs.stored(name), inputs.out()
         ours = timed_command("recommend", graph, "--score", BASE, "--out", out)
-        print(
-            f"{name}, sampled sources that differ from NetworkX: {_mismatches(inputs.index(name), out)}"
-        )
+        print(f"{name}, sources that differ from NetworkX: {_mismatches(inputs.index(name), out)}")
         limit = STOP_PEER_AT_RATIO * ours.seconds
         theirs = timed_module("benchmarks.peers.sparse_top", graph, inputs.out("peer"), limit=limit)
         compare(f"{name}, the whole command", ours, "sparse_dot_topn", theirs)

@@ -64,7 +64,7 @@ class Events:
         return seen
 
     def as_of(self, moment: float) -> tuple["Events", Array]:
-        """`until`, and which nodes it keeps: not even the number of later ones may reach a score."""
+        """`until`, and the nodes it keeps: not even the number of later ones may reach a score."""
         known = self.until(moment)
         seen = known.seen_nodes()
         return known.among(seen), seen

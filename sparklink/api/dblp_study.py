@@ -89,7 +89,7 @@ def dblp_study(
     folds: int = 10,
     **options: Unpack[Common],
 ) -> list[dict[str, Any]]:
-    """A row for each table, classifier and protocol. Each sample has `pairs` links and non-links."""
+    """A row for each table, classifier and protocol. A sample has `pairs` of each class."""
     check_range("--folds", folds, 2, 100)
     check_range("--pairs", pairs, 10, 50_000)
     if not first_year < train_until < test_until:

@@ -28,7 +28,7 @@ def chosen_scores(job: Job, names: str | Sequence[str]) -> list[str]:
     unweighted = [name for name in chosen if name not in (*WEIGHTED_SCORES, *ACROSS_LAYERS, RANDOM)]
     if unweighted and job.weighted:
         raise InputError(
-            f"{unweighted[0]} has no weighted form. These have: {', '.join(WEIGHTED_SCORES)}, nlflp."
+            f"{unweighted[0]} has no weighted form; try {', '.join(WEIGHTED_SCORES)}, nlflp."
         )
     return chosen
 

@@ -60,7 +60,7 @@ def decode(lines: list[bytes]) -> list[str]:
 def parse_piece(
     piece: Piece, layout: Layout, data_start: int
 ) -> tuple[pa.Table, list[tuple[int, str, str]]]:
-    """The typed rows of the lines that start in the piece, and (offset, cause, text) of bad ones."""
+    """The typed rows that start in the piece, and (offset, cause, text) of bad ones."""
     starts, lines = _own_lines(piece)
     trimmed = pc.ascii_trim_whitespace(lines)
     wanted = pc.not_equal(pc.ascii_ltrim(trimmed, ',;|" \t'), "")

@@ -1,4 +1,4 @@
-"""Labelled pairs to learn from. Their features never come from a graph that has the labelled link."""
+"""Labelled pairs to learn from. Their features come from a graph without the labelled links."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,12 +11,14 @@ from sparklink.adjacency.network import Network
 from sparklink.errors import InputError
 from sparklink.evaluate.splits import Holdout, Split, TimeSplit, default_cut, hide
 from sparklink.learn.features import Featurizer, Recipe, scoring_network
+from sparklink.learn.terrain import DEEP, WIDE, reach_for
 from sparklink.runtime.jit import Array
 from sparklink.runtime.workers import Workers
 from sparklink.scores.everyone import spark_hash
 
 FOLDS = 10
-WANTED_LINKS = 240_000  # each counted from both ends
+# Links to learn from, each counted from both ends. Small graphs spend more on each.
+WANTED_LINKS = {DEEP: 80_000, WIDE: 240_000}
 LEAST_TIMED_LINKS = 100
 NEGATIVES_PER_LINK = {"near": 3.0, "far": 1.0}
 LEAST_NEGATIVES = {"near": 60_000, "far": 60_000}
@@ -75,7 +77,7 @@ def plan_splits(network: Network, like: Holdout | None, seed: int) -> tuple[int,
     )
     pairs = events.of_layer(view.layer).pairs[0]
     size = len(pairs) // FOLDS
-    wanted = min(FOLDS, -(-WANTED_LINKS // max(2 * size, 1)), len(pairs))
+    wanted = min(FOLDS, -(-WANTED_LINKS[reach_for(events)] // max(2 * size, 1)), len(pairs))
     if like.keep_connected:  # Which links can be spared differs from forest to forest.
         return wanted, (like.split(events, view, fold) for fold in range(wanted))
     order = np.random.default_rng(seed).permutation(len(pairs))
@@ -91,7 +93,9 @@ def draw_examples(
     """From some of `nodes`, which are in random order. `share` is this lesson's of all examples."""
     count, rng = len(lesson.original), np.random.default_rng(seed)
     to_find = np.bincount(split_keys(lesson.links)[0], minlength=count)
-    nodes = nodes[: np.searchsorted(np.cumsum(to_find[nodes]), share * WANTED_LINKS) + 1]
+    nodes = nodes[
+        : np.searchsorted(np.cumsum(to_find[nodes]), share * WANTED_LINKS[recipe.reach]) + 1
+    ]
     active, idle = nodes[to_find[nodes] > 0], nodes[to_find[nodes] == 0]
     sampled_idle = idle[: int(IDLE_SOURCE_SHARE * len(active)) + 20]
     sources = np.append(active, sampled_idle).astype(np.int32)

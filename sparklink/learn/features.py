@@ -15,7 +15,7 @@ from sparklink.learn import embedding
 from sparklink.learn.catalog import SCORES
 from sparklink.learn.node_features import node_features
 from sparklink.learn.surroundings import MEASURES, Reach, new_work, survey
-from sparklink.learn.terrain import DEEP, SMALL_GRAPH_LINKS, WIDE, build_terrain, natural_half_life
+from sparklink.learn.terrain import DEEP, build_terrain, natural_half_life, reach_for
 from sparklink.multiplex.features import PairFeature, feature_names, layer_features
 from sparklink.runtime.jit import Array
 from sparklink.scores.declarations import NEIGHBORHOOD, POPULARITY, RANDOM, combine, divide
@@ -93,8 +93,8 @@ def make_recipe(
     groups = feature_groups(events if taught is None else taught, view)
     choices = {name: [name] for names in groups.values() for name in names}
     default = [name for group, names in groups.items() if group not in OPT_IN for name in names]
-    is_small = len(events.pairs[0]) <= SMALL_GRAPH_LINKS
-    default += ["rooted_pagerank"] * is_small
+    reach = reach_for(events)
+    default += ["rooted_pagerank"] * (reach == DEEP)
     choices = {"default": default, **groups} | {n: c for n, c in choices.items() if n not in groups}
     asked = [
         part.strip()
@@ -110,7 +110,6 @@ def make_recipe(
             names |= dict.fromkeys(listed)
     if not names:
         raise InputError("--features leaves no feature.")
-    reach = DEEP if is_small else WIDE
     return Recipe(tuple(names), view.half_life or natural_half_life(events), reach, seed)
 
 

@@ -21,7 +21,8 @@ ADAMIC_ADAR, RESOURCE, TOTAL_SHARE = range(3)
 HOP, AFFINITY, WALK2, WALK3 = range(4)
 MEASURES = (
     "common_neighbors", "adamic_adar", "resource_allocation",
-    "affinity", "strongest_path", "recent_common", "weighted_common", "fresh_common", "freshest_path",
+    "affinity", "strongest_path", "recent_common", "weighted_common",
+    "fresh_common", "freshest_path",
     "walk_2", "walk_3", "walk_4", "affinity_3", "reached_neighbors",
     "affinity_to_best", "affinity_to_total", "walk_3_to_best", "two_hop_nodes",
     "venue_similarity", "own_link",

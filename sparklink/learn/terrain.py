@@ -17,6 +17,10 @@ WEIGHT_RANGE = (1e-12, 1e9)
 VENUE_HALF_LIVES = 3  # Interests change more slowly than teams.
 
 
+def reach_for(events: Events) -> Reach:
+    return DEEP if len(events.pairs[0]) <= SMALL_GRAPH_LINKS else WIDE
+
+
 def natural_half_life(events: Events) -> float | None:
     """A quarter of the median event's age."""
     if events.time is None or events.now is None or not len(events):

@@ -60,7 +60,7 @@ class Layers:
     def centrality_similarity(
         self, target: int, seed: int, pivots: int | None = None
     ) -> tuple[Array, Array]:
-        """1 - the mean difference in betweenness: as published, and with each layer's maximum at 1."""
+        """1 - the mean difference in betweenness: as published, and with each maximum at 1."""
         pivots = pivots or max(PIVOT_STEPS // max(2 * sum(map(len, self.pairs)), 1), LEAST_PIVOTS)
         if (pivots, seed) not in self._centrality:
             self._centrality[pivots, seed] = [betweenness(own, pivots, seed) for own in self.links]

@@ -26,7 +26,7 @@ def layer_likelihood(network: Network, settings: Settings) -> Predictor:
 
 
 def nlflp(network: Network, settings: Settings) -> Predictor:
-    """p_t + Σ w_l · S_l · ([linked in l] + p_l), where p is resource allocation x as x / (1 + x)."""
+    """p_t + Σ w_l · S_l · ([linked in l] + p_l), where p = x / (1 + x) of resource allocation."""
     network, target = _across_layers(network, "nlflp")
     events, view, rank = network.events, network.view, network.adjacency.rank
     count, channels = events.node_count, len(events.layers)

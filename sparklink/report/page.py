@@ -14,7 +14,8 @@ SUMMARY = ("nodes", "links", "layers", "papers")
 HEAT_MAPS = {
     "likelihood": (
         "Likelihood (AASN)",
-        "The share of the column's links that the row's layer has too. Across the diagonal is the other direction.",
+        "The share of the column's links that the row's layer has too. "
+        "Across the diagonal is the other direction.",
     ),
     "jaccard": ("Overlap", "Links in both layers, over links in either."),
     "scaled_betweenness_similarity": (

@@ -39,7 +39,7 @@ def curve_plots(evaluation: Evaluation, colour: Mapping[str, str]) -> dict[str, 
     for curve, (title, across, up) in CURVES.items():
         with mpl.rc_context(STYLE):  # type: ignore[arg-type]
             figure = Figure(figsize=(3.7, 3.2))
-            figure.subplots_adjust(0.18, 0.15, 0.95, 0.97)
+            figure.subplots_adjust(0.2, 0.15, 0.95, 0.97)
             axes = figure.subplots()
             for name in reversed(evaluation.ranking()):
                 y = evaluation.outcomes[name].curves[curve]

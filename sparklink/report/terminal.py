@@ -71,7 +71,8 @@ def print_multiplex_study(rows: Sequence[Mapping[str, Any]]) -> None:
     layers = list(dict.fromkeys(row["layer"] for row in rows))
     for hidden_in, title in (("target", "the target layer"), ("all", "all layers")):
         print(
-            f"\n| AUC / precision, hidden in {title} | {' | '.join(layers)} |\n|{'---|' * (len(layers) + 1)}"
+            f"\n| AUC / precision, hidden in {title} | {' | '.join(layers)} |"
+            f"\n|{'---|' * (len(layers) + 1)}"
         )
         for name in dict.fromkeys(row["predictor"] for row in rows):
             own = (row for row in rows if (row["predictor"], row["hidden_in"]) == (name, hidden_in))

@@ -14,7 +14,8 @@ METRICS = {
     "auc": (
         "AUC",
         ".3f",
-        "The chance that a test link outscores a random non-link; 0.5 is guessing. It flatters every method, because most non-links are easy.",
+        "The chance that a test link outscores a random non-link; 0.5 is guessing. "
+        "It flatters every method, because most non-links are easy.",
     ),
     "average_precision": (
         "Avg. precision",
@@ -24,13 +25,13 @@ METRICS = {
     "precision": (
         "Precision",
         ".1%",
-        "The share of test links among the best n pairs of the whole graph, where n is their number.",
+        "The share of test links among the best n pairs of the graph, where n is their number.",
     ),
     "lift": ("Lift", ",.0f", "Precision over what guessing would give."),
     "mrr": (
         "MRR",
         ".3f",
-        "The mean of 1 / rank of a test link among all its node's non-links, with ties at mid-rank.",
+        "The mean of 1 / rank of a test link among all its node's non-links, ties at mid-rank.",
     ),
     "hits_at_k": (
         "Hits@{k}",

@@ -33,7 +33,8 @@ def test_a_holdout_option_overrides_time(write):
 def test_a_paper_by_two_newcomers_is_cold_start(write):
     teams = {2010: ["ab", "bc", "cd"], 2011: ["ac", "xy"]}
     records = [
-        f'<article key="{team}"><author>{team[0]}</author><author>{team[1]}</author><year>{year}</year></article>'
+        f'<article key="{team}"><author>{team[0]}</author><author>{team[1]}</author>'
+        f"<year>{year}</year></article>"
         for year in teams
         for team in teams[year]
     ]

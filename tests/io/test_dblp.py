@@ -13,7 +13,8 @@ HEAD = (
 )
 RECORDS = """<article mdate="2016" key="j/1"><author>M. Tamer &Ouml;zsu</author>
 <author orcid="0>1">Wei Wang 0001</author><author>Wei Wang 0002</author><author>Ren&#233;e</author>
-<title>On <i>k</i>-cores &amp; &lt;more&gt;</title><year>2010</year><journal>J</journal></article><inproceedings
+<title>On <i>k</i>-cores &amp; &lt;more&gt;</title>
+<year>2010</year><journal>J</journal></article><inproceedings
    key='c/2' mdate="2016">
       <author>T. Ozsu</author>
       <author>

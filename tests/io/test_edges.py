@@ -172,7 +172,8 @@ def test_a_multiplex_takes_its_layer_and_node_names(rows, write, tmp_path):
 
 
 def test_mpx_weights_and_actors(rows, write):
-    text = "#TYPE\nmultiplex\n#EDGE ATTRIBUTES\nwork,weight,NUMERIC\n#ACTORS\nz\n#EDGES\na,b,work,3\nb,c,lunch"
+    text = "#TYPE\nmultiplex\n#EDGE ATTRIBUTES\nwork,weight,NUMERIC\n#ACTORS\nz\n"
+    text += "#EDGES\na,b,work,3\nb,c,lunch"
     assert rows(write(text, "x.mpx")) == [("a", "b", 3.0, "work"), ("b", "c", 1.0, "lunch")]
     assert sparklink.stats(write(text, "x.mpx"))["nodes"] == 4
 
