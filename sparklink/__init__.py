@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from sparklink.errors import InputError, SetupError
+from sparklink.version import __version__
 
 if TYPE_CHECKING:
     from sparklink.api.evaluate import evaluate as evaluate
@@ -25,7 +26,7 @@ _MODULES = {
     "stats": "api.ingest",
     "train": "api.train",
 }
-__all__ = ["InputError", "SetupError", *_MODULES]
+__all__ = ["InputError", "SetupError", "__version__", *_MODULES]
 
 # Python binds a subpackage's name when it first loads it, which would hide the verb `evaluate`.
 import_module("sparklink.evaluate")

@@ -33,7 +33,7 @@ def run(inputs: Inputs) -> None:
             own = evaluate(
                 score=(*TWO_HOP_SCORES, "layer_likelihood", "nlflp"), classifier="default"
             )
-            merged = evaluate(merged=True)
+            merged = evaluate(score=TWO_HOP_SCORES, merged=True)
             plain = {
                 score: own.value(score, "recall_at_k")
                 for score in (*TWO_HOP_SCORES, "layer_likelihood")

@@ -47,18 +47,16 @@ def run(inputs: Inputs) -> None:
     compare(
         "1M pairs, four scores", timed(partial(score, score=list(FOUR)), 2), "NetworKit", theirs
     )
-    theirs = scaled(nk.linkprediction.KatzIndex(graph, 4, 0.005).runOn, pairs, 40)
+    theirs = scaled(nk.linkprediction.KatzIndex(graph, 4, 0.005).runOn, pairs, 100)
     compare("1M pairs, Katz of length 4", timed(partial(score, score="katz")), "NetworKit", theirs)
     ours = timed(partial(score, score="graph_distance"))
-    search = nk.distance.BidirectionalBFS(graph, 0, 1, False)
 
     def by_networkit(sample: list) -> None:
+        # A new search for each pair: one that is reused gives wrong distances.
         for source, target in sample:
-            search.setSource(source)
-            search.setTarget(target)
-            search.run()
+            nk.distance.BidirectionalBFS(graph, source, target, False).run()
 
-    compare("1M pairs, distance", ours, "NetworKit", scaled(by_networkit, pairs, 5000))
+    compare("1M pairs, distance", ours, "NetworKit", scaled(by_networkit, pairs, 20_000))
     theirs = scaled(lambda sample: [peer.distances(*pair) for pair in sample], pairs, 20)
     compare("1M pairs, distance", ours, "igraph", theirs)
     _pagerank(inputs, names, peer, rng.choice(np.unique(low), SOURCES, replace=False).tolist())

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 from sparklink.adjacency.network import Network
 from sparklink.api.ingest import summary
 from sparklink.api.inputs import Job, Scoring, start
-from sparklink.api.predictors import ModelSource, chosen_scores, listed, open_model
+from sparklink.api.predictors import ACROSS_LAYERS, ModelSource, chosen_scores, listed, open_model
 from sparklink.api.weights import check_weights
 from sparklink.errors import InputError, check_choice, check_range
 from sparklink.evaluate.evaluation import Evaluation, Factory, Protocol, run_protocol
@@ -106,7 +106,7 @@ def evaluate(
             check_choice("classifier", kind, (DEFAULT, *CLASSIFIERS)) for kind in listed(classifier)
         ]
         saved = None if model is None else open_model(job, model)
-        names = chosen_scores(job, score or (WEIGHTED_SCORES if job.weighted else TWO_HOP_SCORES))
+        names = chosen_scores(job, score or _usual_scores(job))
         job.uses_join(plan, ["evaluate", *check_weights(job, weights)])
         events, settings = job.index.events, job.settings(k=k)
         splitter: TimeSplit | Holdout | None = (
@@ -131,6 +131,11 @@ def evaluate(
         if out is not None or page:
             _write(job, found, page)
         return found
+
+
+def _usual_scores(job: Job) -> Sequence[str]:
+    across = ACROSS_LAYERS if "layer" in job.options else ()
+    return (*(WEIGHTED_SCORES if job.weighted else TWO_HOP_SCORES), *across)
 
 
 def _plain(name: str) -> Factory:

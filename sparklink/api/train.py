@@ -61,10 +61,10 @@ def train(
         course = prepare(run, network, features, seed)
         model, examples = fit(run, course, kind), course.examples
         validated = cross_validate(run, kind, examples, folds, seed) if folds else {}
-        if exported:
-            exported.write_rows(run.put(_labelled_table(course, names)))
         if out is not None:
             model.save(run, job.destination)
+        if exported:
+            exported.write_rows(run.put(_labelled_table(course, names)))
         recall = (
             links_found(course, course.examinee(model)) / course.exam_links
             if course.exam_links

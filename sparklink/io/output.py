@@ -2,7 +2,6 @@
 
 import json
 import uuid
-from importlib.metadata import version
 from os import PathLike
 from typing import Any
 
@@ -16,6 +15,7 @@ from sparklink.io.tables import TABLE_PREFIX
 from sparklink.runtime.location import Location
 from sparklink.runtime.progress import log, step
 from sparklink.runtime.run import Run
+from sparklink.version import __version__
 
 MANIFEST = "_sparklink.json"
 PathName = str | PathLike[str]
@@ -58,7 +58,7 @@ class Destination:
 
     def write_folder(self, folder: Location, kind: str, **facts: Any) -> Location:
         """Publish a scratch folder, with a manifest that marks it as sparklink's."""
-        manifest = {"kind": kind, "sparklink": version("sparklink"), **facts}
+        manifest = {"kind": kind, "sparklink": __version__, **facts}
         (folder / MANIFEST).write(json.dumps(manifest, indent=1).encode())
         return self.publish(folder)
 
@@ -94,6 +94,8 @@ class Destination:
         exists = f"{self.name} already exists. Pass --overwrite to replace it."
         if self.table and not self.overwrite and self.run.spark.catalog.tableExists(self.table):
             raise InputError(exists)
+        if self.table and self.table.lower() in self.run.input_tables:
+            raise InputError(f"Replacing {self.name} would delete the input.")
         target = self.location
         if not target or not target.exists() or (target.is_folder() and not target.names()):
             return

@@ -56,9 +56,8 @@ def open_graph(
     graph = _stored(run, listed_sources)
     if not graph:
         graph = _read_raw(run, listed_sources, out, reading)
-    elif given := [name for name, value in reading.items() if value]:
-        option = given[0].replace("_", "-")
-        raise InputError(f"--{option} applies to raw input, and this is a stored graph.")
+    elif "years" in reading:
+        raise InputError("--years applies to raw input, and this is a stored graph.")
     return graph if nodes is None else _with_attributes(run, graph, nodes)
 
 
@@ -102,6 +101,8 @@ def _graph_files(parts: Sequence[Location | DataFrame]) -> Sequence[Location | D
     """In a data set's folder, the files beside the dump or the multiplex only describe it."""
     files = [part for part in parts if isinstance(part, Location)]
     main = [file for file in files if re.fullmatch(EDGES_FILE, file.name) or is_dblp(file)]
+    if 0 < len(main) < len(parts):
+        log.info("Of those files, %s holds the graph.", ", ".join(file.name for file in main))
     return main or parts
 
 

@@ -55,6 +55,7 @@ class Reader:
             name = str(source).removeprefix(TABLE_PREFIX)
             if not self.run.spark.catalog.tableExists(name):
                 raise InputError(f"The catalog has no table {name}.")
+            self.run.input_tables.add(name.lower())
             return [self.run.spark.table(name)]
         found: list[Location | DataFrame] = []
         for match in self.run.locate(str(source)).matches():

@@ -15,7 +15,13 @@ from sparklink.learn import embedding
 from sparklink.learn.catalog import SCORES
 from sparklink.learn.node_features import node_features
 from sparklink.learn.surroundings import MEASURES, Reach, new_work, survey
-from sparklink.learn.terrain import DEEP, build_terrain, natural_half_life, reach_for
+from sparklink.learn.terrain import (
+    DEEP,
+    build_terrain,
+    natural_half_life,
+    reach_for,
+    typical_weight,
+)
 from sparklink.multiplex.features import PairFeature, feature_names, layer_features
 from sparklink.runtime.jit import Array
 from sparklink.scores.declarations import NEIGHBORHOOD, POPULARITY, RANDOM, combine, divide
@@ -34,6 +40,7 @@ class Recipe:
 
     names: tuple[str, ...]
     half_life: float | None
+    weight_unit: float  # fixed, so that a weight gives the same features as the graph grows
     reach: Reach
     seed: int
 
@@ -110,7 +117,13 @@ def make_recipe(
             names |= dict.fromkeys(listed)
     if not names:
         raise InputError("--features leaves no feature.")
-    return Recipe(tuple(names), view.half_life or natural_half_life(events), reach, seed)
+    return Recipe(
+        tuple(names),
+        view.half_life or natural_half_life(events),
+        typical_weight(events),
+        reach,
+        seed,
+    )
 
 
 def scoring_network(network: Network) -> Network:
@@ -129,7 +142,7 @@ class Featurizer:
         if missing := [name for name in recipe.names if name not in allowed]:
             raise InputError(f"The model needs what this graph lacks: {', '.join(missing)}.")
         reach = recipe.reach._replace(near=max(recipe.reach.near, 2 * k))
-        self.terrain = build_terrain(network, recipe.half_life, reach)
+        self.terrain = build_terrain(network, recipe.half_life, recipe.weight_unit, reach)
         self.rank = network.adjacency.rank
         self.degree = self.terrain.links.totals().astype(np.float32)
         groups = node_features(events, network.view.directed).values()

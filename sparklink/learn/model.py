@@ -71,6 +71,7 @@ class Model:
 class Learned(Predictor):
     """Any pair can be scored; rankings are drawn from each source's candidates."""
 
+    symmetric = False
     sources_per_task = 2000
     pairs_per_task = 10_000
 

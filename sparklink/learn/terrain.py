@@ -29,11 +29,15 @@ def natural_half_life(events: Events) -> float | None:
     return float(np.median(ages) or ages.mean()) / 4 or None
 
 
-def build_terrain(network: Network, half_life: float | None, reach: Reach) -> Terrain:
+def typical_weight(events: Events) -> float:
+    weights = events.weights()
+    return float(weights.mean()) if weights.any() else 1.0
+
+
+def build_terrain(network: Network, half_life: float | None, unit: float, reach: Reach) -> Terrain:
     """`network` is unweighted and covers all layers."""
     events, adjacency = network.events, network.adjacency
     links, (keys, starts) = adjacency.both, events.pairs
-    unit = events.weights().mean() if len(events) and events.weights().any() else 1.0
     recent, total = (
         np.clip(np.add.reduceat(events.weights(age), starts) / unit, *WEIGHT_RANGE)
         for age in (half_life, None)

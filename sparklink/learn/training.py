@@ -65,7 +65,7 @@ def prepare(
     like: Holdout | None = None,
 ) -> Course:
     if len(network.events.of_layer(network.view.layer).pairs[0]) < LEAST_LINKS:
-        raise InputError(f"Learning needs at least {LEAST_LINKS} links; use a --score.")
+        raise InputError(f"Learning needs at least {LEAST_LINKS} links.")
     count, splits = plan_splits(network, like, seed)
     parts = []
     for number, split in enumerate(splits):
@@ -94,7 +94,7 @@ def prepare(
             )
     examples = join_examples(parts)
     if examples.label.all() or not examples.label.any():
-        raise InputError("Learning needs both links and non-links; use a --score.")
+        raise InputError("Learning needs both links and non-links.")
     return Course(network, recipe, examples, exam, held)
 
 
@@ -173,11 +173,13 @@ def best_predictor(
     """The boosted model, unless a plain score validates better or the graph is too small."""
     view, links = network.view, len(network.events.of_layer(network.view.layer).pairs[0])
     rivals = _rivals(view)
-    possible = network.events.node_count * (network.events.node_count - 1) // 2
-    if links < LEAST_LINKS_BY_DEFAULT or links == possible:
-        log.info("Using %s: with %s links the graph is too small to learn from.", rivals[0], links)
+    try:
+        if links < LEAST_LINKS_BY_DEFAULT:
+            raise InputError(f"With {links} links the graph is too small to learn from.")
+        course = prepare(workers, network, (), settings.seed, like)
+    except InputError as reason:
+        log.info("Using %s. %s", rivals[0], reason)
         return SCORES[rivals[0]](network, settings)
-    course = prepare(workers, network, (), settings.seed, like)
     model = fit(workers, course, "boosted")
     with step("Validating"):
         exam = course.exam.network

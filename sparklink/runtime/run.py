@@ -62,6 +62,7 @@ class Run(Workers):
         self.slots = spark.sparkContext.defaultParallelism
         self.cleanup = ExitStack()
         self.inputs: list[Location] = []
+        self.input_tables: set[str] = set()
         # Spark removes its own folder when the application ends, even after a crash in Python.
         self._session_disk = Path(spark.sparkContext._temp_dir)
         scratch = tempfile.TemporaryDirectory(prefix="sparklink-", dir=self._session_disk)

@@ -49,7 +49,7 @@ def best_links(
     explainer: Predictor | None,
 ) -> Location:
     links = best_of(run, predictor, sources, count, each_pair_once=True)
-    if not predictor.directed and len(sources) == len(names):
+    if predictor.symmetric and not predictor.directed and len(sources) == len(names):
         links = Links(np.minimum(*links[:2]), np.maximum(*links[:2]), links.score)
     return run.put(_table(names, links, np.arange(1, len(links.src) + 1), explainer))
 

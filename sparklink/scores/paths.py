@@ -50,6 +50,7 @@ class Spreading(Predictor):
             kind, steps, self.directed, settings.seed, float(settings.beta), settings.length
         )
         self.floor = {HITTING: -1.0 * HORIZON, COMMUTE: -2.0 * HORIZON}.get(kind, 0.0)
+        self.symmetric = kind in (KATZ, PAGERANK)
         walks = _walk_count(steps)
         if kind >= HITTING:
             steps = walks * HORIZON

@@ -73,6 +73,7 @@ class Predictor:
     """Subclasses give `score_ranks` and `rows`, and may replace what is derived from `rows`."""
 
     floor = 0.0  # the score of a pair that `rows` leaves out
+    symmetric = True  # on undirected links
     sources_per_task = 20_000  # at least this many are worth a Spark task
     pairs_per_task = 200_000
     standing_steps = 1  # the work of ranking all nodes for one source, where that is large

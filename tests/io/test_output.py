@@ -69,6 +69,8 @@ def test_a_catalog_table(spark, write):
     assert spark.table("new_links").count() == 4
     with pytest.raises(InputError, match="--overwrite"):
         recommend(write(PATH), "table:new_links")
+    with pytest.raises(InputError, match="delete the input"):
+        recommend("table:new_links", "table:new_links", overwrite=True)
 
 
 def test_a_stored_graph_needs_no_index_and_knows_its_format(write, tmp_path, run):

@@ -92,7 +92,7 @@ def test_node_attributes_reach_the_model(write):
 def test_the_default_says_what_it_uses(folder, write, caplog, monkeypatch):
     caplog.set_level("INFO", "sparklink")
     assert sparklink.recommend(write("a,b\nb,c")).count() == 2
-    assert "resource_allocation: with 2 links the graph is too small" in caplog.text
+    assert "resource_allocation. With 2 links the graph is too small" in caplog.text
     assert sparklink.recommend(folder / "links.csv", k=2).count() > 700
     assert "Using the boosted model" in caplog.text
     monkeypatch.setattr(Learned, "select", lambda *_: 0)
@@ -108,7 +108,8 @@ def test_tasks_do_not_change_the_examples(run, monkeypatch):
         assert np.array_equal(one, other, equal_nan=True)
 
 
-def test_the_report_draws_the_tree_and_embeddings_predict(folder, tmp_path):
+def test_the_report_draws_the_tree_and_embeddings_predict(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("sparklink.learn.embedding.WORDS_IN_ALL", 50_000)
     options = {"score": "embedding", "classifier": "decision_tree", "features": "jaccard,embedding"}
     report = sparklink.evaluate(folder / "links.csv", tmp_path / "out", **options)
     assert min(report.value(name, "auc") for name in ("embedding", "decision_tree")) > 0.7
