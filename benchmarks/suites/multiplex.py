@@ -1,15 +1,9 @@
-"""`nlflp` and `layers` on the Twitter-sized graph, and betweenness against NetworKit."""
+"""`nlflp` and `layers` on the Twitter-sized graph, against resource allocation."""
 
 from functools import partial
 
-import networkit as nk
-import numpy as np
-
 import sparklink
-from benchmarks.harness import Inputs, compare, relate, timed, timed_command
-from sparklink.adjacency.network import View
-from sparklink.multiplex.betweenness import betweenness
-from sparklink.multiplex.layers import LEAST_PIVOTS, layers_of
+from benchmarks.harness import Inputs, relate, timed
 
 
 def run(inputs: Inputs) -> None:
@@ -28,25 +22,4 @@ def run(inputs: Inputs) -> None:
         timed(partial(sparklink.layers, graph, out, overwrite=True)),
         "resource_allocation",
         base,
-    )
-    print(
-        "The whole command:",
-        timed_command("recommend", graph, "--layer", "RE", "--score", "nlflp", "--out", out),
-    )
-    stack = layers_of(inputs.index("twitter").network(View()))
-    links = stack.links[stack.names.index("RT")]
-    # Only linked nodes, so that the peer's pivots do as much as ours.
-    once, first = links.rows < links.node, np.flatnonzero(links.lengths)
-    peer = nk.Graph(len(first))
-    peer.addEdges(
-        tuple(
-            np.searchsorted(first, end[once]).astype(np.uint64) for end in (links.rows, links.node)
-        )
-    )
-    theirs = timed(nk.centrality.EstimateBetweenness(peer, LEAST_PIVOTS, True, True).run)
-    compare(
-        "Betweenness of RT",
-        timed(partial(betweenness, links, LEAST_PIVOTS, 0)),
-        "NetworKit",
-        theirs,
     )

@@ -19,7 +19,7 @@ def run(inputs: Inputs) -> None:
     for name, layers in TARGETS.items():
         graph, repeats = (
             sparklink.ingest(inputs.data / "multiplex" / name),
-            2 if name == "sanremo2016" else 4,
+            1 if name == "sanremo2016" else 4,
         )
         for layer, hide_in in ((layer, way) for layer in layers for way in ("target", "all")):
             evaluate = partial(

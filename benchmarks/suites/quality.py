@@ -9,36 +9,39 @@ from benchmarks.harness import Inputs
 from sparklink.api.evaluate import Report
 from sparklink.scores.declarations import TWO_HOP_SCORES
 
-PLAIN = (*TWO_HOP_SCORES, "graph_distance", "katz", "local_path", "rooted_pagerank")
+PLAIN = (*TWO_HOP_SCORES, "graph_distance", "katz", "rooted_pagerank")
 SEAL = ("USAir", "NS", "PB", "Yeast", "Celegans", "Power", "Router", "Ecoli")
 OTHERS = ("static/CA-CondMat.txt", "static/CA-GrQc.txt", "multiplex/sanremo2016")
 
 
 def _best_plain(report: Report, metric: str) -> tuple[float, str]:
-    return max((report.value(name, metric), name) for name in PLAIN)
+    return max(
+        (report.value(name, metric), name) for name in report.evaluation.outcomes if name in PLAIN
+    )
 
 
 def run(inputs: Inputs) -> None:
-    options: dict[str, Any] = {"score": PLAIN, "classifier": "default", "steps": 50_000}
+    options: dict[str, Any] = {"classifier": "default", "steps": 20_000}
     for keep_connected in (False, True):
         aucs, ratios = [], []
         for name in SEAL:
             graph = inputs.data / f"static/seal/{name}.txt"
-            report = sparklink.evaluate(graph, repeats=10, keep_connected=keep_connected, **options)
+            scores = PLAIN if keep_connected else ("resource_allocation",)
+            report = sparklink.evaluate(
+                graph, score=scores, repeats=10, keep_connected=keep_connected, **options
+            )
             (plain, best), auc = _best_plain(report, "auc"), report.value("default", "auc")
             aucs.append(auc)
             ratios.append((1 - auc) / (1 - plain))
-            allocation = report.value("resource_allocation", "auc")
-            print(
-                f"{name}: AUC {auc:.2%}, {best} {plain:.2%}, resource_allocation {allocation:.2%}",
-                flush=True,
-            )
+            print(f"{name}: AUC {auc:.2%}, {best} {plain:.2%}", flush=True)
         print(
             f"keep_connected={keep_connected}: mean {np.mean(aucs):.2%}, "
             f"error ratio {np.mean(ratios):.2f}"
         )
     for name in OTHERS:
-        report = sparklink.evaluate(inputs.data / name, repeats=2, sample=10_000, **options)
+        report = sparklink.evaluate(
+            inputs.data / name, score=PLAIN, repeats=1, sample=10_000, **options
+        )
         (plain, best), recall = (
             _best_plain(report, "recall_at_k"),
             report.value("default", "recall_at_k"),

@@ -29,6 +29,13 @@ class Csr(NamedTuple):
     def unweighted(self) -> "Csr":
         return self._replace(weight=NO_WEIGHTS)
 
+    def keep(self, entries: Array) -> "Csr":
+        """Only the marked entries."""
+        ptr = np.append(0, np.cumsum(entries))[self.ptr]
+        return Csr(
+            ptr, self.node[entries], self.weight[entries] if len(self.weight) else self.weight
+        )
+
     def totals(self) -> Array:
         """Each row's summed weight."""
         return ordered_sums(self.ptr, self.weight) if len(self.weight) else self.lengths * 1.0

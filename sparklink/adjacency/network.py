@@ -8,7 +8,7 @@ import numpy as np
 
 from sparklink.adjacency.csr import NO_WEIGHTS, Csr, build_csr, ordered_sums, split_keys, transpose
 from sparklink.adjacency.events import Events
-from sparklink.runtime.jit import Array
+from sparklink.runtime.jit import Array, kernel
 
 Built = TypeVar("Built")
 
@@ -95,6 +95,18 @@ class Network:
         return self.once(replace(view, layer=self.scored_layer, merged=False), build)
 
     @property
+    def pair_of_entry(self) -> Array:
+        """For each entry of the merged graph's rows, the number of its pair in `events.pairs`."""
+
+        def build() -> Array:
+            merged = Network(self.events, built=self.built).adjacency
+            return _pair_of_entry(
+                merged.both, *(merged.rank[end] for end in split_keys(self.events.pairs[0]))
+            )
+
+        return self.once("pair_of_entry", build)
+
+    @property
     def known(self) -> Csr:
         """The links that must not be recommended, in the ranks of `adjacency`."""
         if self.excluded is None and self.view.layer == self.scored_layer:
@@ -107,3 +119,21 @@ class Network:
             return self.adjacency.links(src[src != dst], dst[src != dst], self.view.directed)
 
         return self.once(("known", self.view), build)
+
+
+@kernel
+def _pair_of_entry(links: Csr, one: Array, other: Array) -> Array:
+    """For each entry of the symmetric rows, the number of its pair."""
+    listed, free = np.empty(len(links.node), np.int32), links.ptr.copy()
+    for pair in range(len(one)):
+        for end in (one[pair], other[pair]):
+            listed[free[end]] = pair
+            free[end] += 1
+    # Handing each row's pairs to their other ends, in order, leaves every row sorted.
+    ordered, free = np.empty_like(listed), links.ptr.copy()
+    for row in range(len(links.ptr) - 1):
+        for pair in listed[links.ptr[row] : links.ptr[row + 1]]:
+            end = one[pair] + other[pair] - row
+            ordered[free[end]] = pair
+            free[end] += 1
+    return ordered

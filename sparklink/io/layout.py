@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sparklink.errors import InputError
@@ -24,7 +24,8 @@ class Layout:
     separator: str
     roles: list[str]
     header_lines: int  # before the first row of data
-    date_order: str | None = None
+    date_order: str | None
+    header: str  # its line, which files that were joined end to end repeat
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -61,6 +62,7 @@ def detect_layout(
     names, first = (None, 0) if header is False else _header(rows, shape, forced=bool(header))
     if first == len(rows):
         raise InputError("The file is empty: it has a header and no rows of data.")
+    header_line = sample[first - 1][1].strip() if names else ""
     width = len(names) if names else _usual_width(rows[first:])
     names = names or _commented_header(lines[: sample[first][0]], separator, shape, width)
     if columns:
@@ -78,7 +80,7 @@ def detect_layout(
     if "time" in roles:
         at = roles.index("time")
         order = date_order(row[at] for row in rows[first:] if len(row) > at)
-    return Layout(separator, roles, sample[first][0], order)
+    return Layout(separator, roles, sample[first][0], order, header_line)
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -124,12 +126,14 @@ def _header(rows: list[list[str]], shape: Shape, forced: bool) -> tuple[list[str
     """The column names, if there are any, and the position of the first row of data."""
     width = _usual_width(rows)
     for position, row in enumerate(rows[:MOST_TITLE_ROWS]):
-        if row and _is_number(row[0]) and len(row) >= width:
-            break
         if len(row) >= min(width, 2) and _names_columns(row, rows[position + 1 :], shape):
             return row, position + 1
+        if len(row) == width and (width == 1 or " " not in row[0]):
+            break  # No title, so no header can follow.
     titles = 0
-    while titles < min(MOST_TITLE_ROWS, len(rows) - 1) and _is_title(rows[titles], width):
+    while titles < min(MOST_TITLE_ROWS, len(rows) - 1) and _is_title(
+        rows[titles], rows[titles + 1 :], width
+    ):
         titles += 1
     row, rest = rows[titles], rows[titles + 1 :]
     words_over_numbers = (len(rest) >= 5 or all(len(cell) == 1 for cell in row)) and any(
@@ -148,17 +152,29 @@ def _names_columns(row: list[str], below: list[list[str]], shape: Shape) -> bool
     spelled = set(spelled_roles(row, shape))
     if len(row) < _usual_width(below or [row]) - 1 or (len(row) > 1 and len(spelled) == 1):
         return False
+    if _recurs(row[: len(shape.required)], [other for other in below if other != row]):
+        return False
     # `user,friend` spells only one end, but `alice,target` is a link.
     generic = len(row) > 1 and spelled_roles(row[:1], Shape(("id",))) == ["id"]
     return set(shape.required) <= spelled or (generic and "dst" in spelled)
 
 
-def _is_title(row: list[str], width: int) -> bool:
+def _recurs(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether such words are ids: `user1,user2` is a link if `user3` follows."""
+
+    def stems(words: Iterable[str]) -> set[str]:
+        return {re.sub(r"\d+", "0", word) for word in words if word and not _is_number(word)}
+
+    return bool(stems(cells) & stems(cell for row in below for cell in row[: len(cells)]))
+
+
+def _is_title(row: list[str], below: list[list[str]], width: int) -> bool:
+    is_phrase = " " in " ".join(row) and not _is_number(row[0])
     return (
-        len(row) != width
-        and " " in " ".join(row)
-        and not _is_number(row[0])
+        is_phrase
+        and width > 1
         and (len(row) == 1 or len(row) > width)
+        and not _recurs(row[:2], below)
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sparklink.errors import InputError, check_choice
+from sparklink.runtime.progress import log
 
 NODE = "(node|user|vertex|author|actor|person|account|member|name|id)"
 SUFFIX = f"{NODE}?(id)?"
@@ -67,6 +68,7 @@ def named_roles(names: Sequence[str], shape: Shape) -> list[str]:
         if role not in roles:
             if SKIP not in roles:
                 raise InputError(f"There is no {role} column among: {', '.join(names)}.")
+            log.info("Taking the column %r as %s.", names[roles.index(SKIP)], role)
             roles[roles.index(SKIP)] = role
     if shape.keep_others:
         return [

@@ -19,6 +19,7 @@ from sparklink.io.dblp import is_dblp, read_dblp
 from sparklink.io.edges import Years, read_edges
 from sparklink.io.multiplex import EDGES_FILE
 from sparklink.io.output import PathName
+from sparklink.io.papers import is_paper_table, read_paper_table
 from sparklink.io.roles import NODES, OTHER
 from sparklink.io.store import open_stored
 from sparklink.io.tables import TABLE_PREFIX, BadRow, Reader, TableSource
@@ -91,6 +92,8 @@ def _read_raw(run: Run, sources: Sequence, out: PathName | None, reading: Readin
         if len(dumps) < len(parts):
             raise InputError("DBLP XML cannot be combined with edge tables in one graph.")
         return read_dblp(run, dumps, years)
+    if len(parts) == 1 and isinstance(parts[0], Location) and is_paper_table(run, parts[0]):
+        return read_paper_table(run, parts[0], years)
     graph = read_edges(reader, parts, years, reading.get("layer_per_file"))
     if reader.skipped:
         _save_skipped(run, reader.skipped, out)

@@ -64,6 +64,7 @@ def parse_piece(
     starts, lines = _own_lines(piece)
     trimmed = pc.ascii_trim_whitespace(lines)
     wanted = pc.not_equal(pc.ascii_ltrim(trimmed, ',;|" \t'), "")
+    wanted = pc.and_(wanted, pc.not_equal(trimmed, layout.header))
     for mark in COMMENT_MARKS:
         wanted = pc.and_not(wanted, pc.starts_with(trimmed, mark))
     kept = np.flatnonzero(wanted.to_numpy(zero_copy_only=False) & (starts >= data_start))

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from sparklink.adjacency.csr import Csr, build_csr, empty_csr, split_keys
+from sparklink.adjacency.csr import Csr, build_csr, empty_csr
 from sparklink.adjacency.events import Events
 from sparklink.adjacency.network import Network
 from sparklink.learn.surroundings import FRESH, ROOT, SHARE, TOTAL, Reach, Terrain
-from sparklink.runtime.jit import Array, kernel
 from sparklink.scores.declarations import NEIGHBORHOOD
 
 SMALL_GRAPH_LINKS = 500_000
@@ -45,7 +44,7 @@ def build_terrain(network: Network, half_life: float | None, unit: float, reach:
     fresh = np.ones(len(keys))
     if half_life and events.time is not None:
         fresh = 0.5 ** ((events.now - np.maximum.reduceat(events.time, starts)) / half_life)
-    pair = _pair_of_entry(links, *(adjacency.rank[end] for end in split_keys(keys)))
+    pair = network.pair_of_entry
     strength, total_strength = (
         np.bincount(links.node, weight[pair], events.node_count).clip(WEIGHT_RANGE[0])
         for weight in (recent, total)
@@ -92,21 +91,3 @@ def _venues(network: Network, half_life: float | None) -> Csr:
     weight = np.sqrt(venues.weight) * rarity[venues.node]
     rows = venues.rows
     return venues._replace(weight=weight / np.sqrt(np.bincount(rows, weight**2))[rows])
-
-
-@kernel
-def _pair_of_entry(links: Csr, one: Array, other: Array) -> Array:
-    """For each entry of the symmetric rows, the number of its pair."""
-    listed, free = np.empty(len(links.node), np.int32), links.ptr.copy()
-    for pair in range(len(one)):
-        for end in (one[pair], other[pair]):
-            listed[free[end]] = pair
-            free[end] += 1
-    # Handing each row's pairs to their other ends, in order, leaves every row sorted.
-    ordered, free = np.empty_like(listed), links.ptr.copy()
-    for row in range(len(links.ptr) - 1):
-        for pair in listed[links.ptr[row] : links.ptr[row + 1]]:
-            end = one[pair] + other[pair] - row
-            ordered[free[end]] = pair
-            free[end] += 1
-    return ordered

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sparklink.adjacency.csr import NO_WEIGHTS, Csr, split_keys
+from sparklink.adjacency.csr import Csr
 from sparklink.adjacency.network import Network, View
 from sparklink.multiplex.betweenness import betweenness
 from sparklink.runtime.jit import Array
@@ -28,6 +28,7 @@ class Layers:
     def __init__(self, network: Network) -> None:
         self.events, self.names = network.events, network.events.layers
         self.adjacency = Network(network.events, View(), built=network.built).adjacency
+        self.pair_of_entry = network.pair_of_entry
         self._centrality: dict[tuple[int, int], list[Array]] = {}
 
     @cached_property
@@ -39,15 +40,19 @@ class Layers:
 
     @cached_property
     def links(self) -> list[Csr]:
-        keys = self.events.pairs[0]
         return [
-            self.adjacency.links(*split_keys(keys[own]), False, NO_WEIGHTS) for own in self.pairs
+            self.adjacency.both.keep(self._has(layer)[self.pair_of_entry])
+            for layer in range(len(self.names))
         ]
+
+    def _has(self, layer: int) -> Array:
+        has = np.zeros(len(self.events.pairs[0]), bool)
+        has[self.pairs[layer]] = True
+        return has
 
     def shared_with(self, target: int) -> list[Array]:
         """For each layer, the numbers of the pairs that it shares with the target."""
-        in_target = np.zeros(len(self.events.pairs[0]), bool)
-        in_target[self.pairs[target]] = True
+        in_target = self._has(target)
         return [own[in_target[own]] for own in self.pairs]
 
     def overlap(self, target: int) -> Array:

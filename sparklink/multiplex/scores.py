@@ -101,13 +101,14 @@ def _weights(network: Network, target: int, settings: Settings) -> Array:
 
 def _linked(network: Network, target: int, weights: Array) -> Csr:
     """For each pair, the summed weights of the other layers that link it."""
-    events, parts = network.events, []
-    for layer, name in enumerate(events.layers):
-        own = (
-            events.of_layer(name)
-            if layer != target and weights[layer]
-            else events.take(np.empty(0, int))
-        )
-        links = network.adjacency.links(own.src, own.dst, network.view.directed)
-        parts.append((links.rows, links.node, np.full(len(links.node), weights[layer])))
-    return build_csr(events.node_count, *map(np.concatenate, zip(*parts, strict=True)))
+    events, others = network.events, weights * (np.arange(len(weights)) != target)
+    layers, totals = layers_of(network), np.zeros(len(events.pairs[0]))
+    if network.view.directed:
+        assert events.layer is not None
+        arcs = 2 * events.per_row(np.arange(len(totals))) + (events.src > events.dst)
+        once = events.take(np.unique(arcs * len(weights) + events.layer, return_index=True)[1])
+        return network.adjacency.links(once.src, once.dst, True, others[once.layer])
+    for pairs, weight in zip(layers.pairs, others, strict=True):
+        totals[pairs] += weight
+    linked = layers.adjacency.both._replace(weight=totals[layers.pair_of_entry])
+    return linked.keep(linked.weight > 0)

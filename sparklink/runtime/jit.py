@@ -15,10 +15,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def _compile(function: Function, **options: bool) -> Function:
     jit = {"nogil": True, "error_model": "numpy", **options}
+    # For zipped code Numba would find out only mid-run that it cannot write its cache.
+    cache = ".zip" not in function.__code__.co_filename
     try:
-        return cast(Function, numba.njit(cache=True, **jit)(function))
-    except (RuntimeError, OSError):
-        # Zipped code with a read-only home has nowhere to keep a cache.
+        return cast(Function, numba.njit(cache=cache, **jit)(function))
+    except RuntimeError:  # Neither the package's folder nor the home folder is writable.
         return cast(Function, numba.njit(**jit)(function))
 
 

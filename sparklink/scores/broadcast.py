@@ -104,9 +104,14 @@ def _score_part(
     # Sorted by source, consecutive pairs share rows that are already in the cache.
     order = np.flatnonzero(valid)[np.argsort(src[valid])]
     src, dst, pairs = src[order], dst[order], pairs.select(["src", "dst"])
+    close = np.arange(len(order))  # the pairs that may have a common neighbour
     for name, predictor in predictors.items():
         scores = np.zeros(len(pairs))
-        scores[order] = predictor.score(src, dst)
+        if predictor.needs_common_neighbor:
+            scores[order[close]] = predictor.score(src[close], dst[close])
+            close = close[scores[order[close]] > 0]
+        else:
+            scores[order] = predictor.score(src, dst)
         pairs = pairs.append_column(name, pa.array(scores, mask=~valid))
     return pairs, int((~valid).sum())
 

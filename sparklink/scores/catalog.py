@@ -20,7 +20,9 @@ Factory = Callable[[Network, Settings], Predictor]
 def _two_hop(name: str, network: Network, settings: Settings) -> Predictor:
     if name in POPULARITY:
         return ByPopularity(network, POPULARITY[name])
-    return TwoHop(network, neighborhood_walk(network, NEIGHBORHOOD[name]))
+    predictor = TwoHop(network, neighborhood_walk(network, NEIGHBORHOOD[name]))
+    predictor.needs_common_neighbor = True
+    return predictor
 
 
 SCORES: dict[str, Factory] = {

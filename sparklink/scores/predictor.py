@@ -74,6 +74,7 @@ class Predictor:
 
     floor = 0.0  # the score of a pair that `rows` leaves out
     symmetric = True  # on undirected links
+    needs_common_neighbor = False  # all such scores are zero for the same pairs
     sources_per_task = 20_000  # at least this many are worth a Spark task
     pairs_per_task = 200_000
     standing_steps = 1  # the work of ranking all nodes for one source, where that is large

@@ -125,10 +125,20 @@ def look_ahead(walk: Walk, sources: Array, position: int) -> None:
     if position + 4 >= len(sources):
         return
     prefetch(left.ptr, sources[position + 4])
+    prefetch(walk.known.ptr, sources[position + 4])
     prefetch(left.node, left.ptr[sources[position + 3]])
     for middle in left.node[left.ptr[sources[position + 2]] : left.ptr[sources[position + 2] + 1]]:
         prefetch(right.ptr, middle)
         prefetch(walk.damping, middle)
+    if len(walk.bonus.node):
+        bonus, soon, next_up = walk.bonus, sources[position + 2], sources[position + 1]
+        prefetch(bonus.ptr, sources[position + 4])
+        prefetch(bonus.node, bonus.ptr[sources[position + 3]])
+        prefetch(bonus.weight, bonus.ptr[sources[position + 3]])
+        for target in bonus.node[bonus.ptr[soon] : bonus.ptr[soon + 1]]:
+            prefetch(walk.back.ptr, target)
+        for target in bonus.node[bonus.ptr[next_up] : bonus.ptr[next_up + 1]]:
+            prefetch(walk.back.node, walk.back.ptr[target])
     for middle in left.node[left.ptr[sources[position + 1]] : left.ptr[sources[position + 1] + 1]]:
         start, stop = right.ptr[middle], right.ptr[middle + 1]
         for at in range(stop - 1, max(start - 16, stop - 128), -16):

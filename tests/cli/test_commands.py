@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,8 +9,10 @@ import pyspark
 import pytest
 
 from sparklink.cli.main import main
+from sparklink.spark import graphframes_jars
 
 ROOT = Path(__file__).parents[2]
+SUBMIT = Path(pyspark.__file__).parent / "bin" / "spark-submit"
 
 
 @pytest.fixture
@@ -75,10 +78,44 @@ def test_a_missing_requirement_is_one_line(environment, remedy):
     assert (done.returncode, len(done.stderr.splitlines())) == (1, 1) and remedy in done.stderr
 
 
+def test_zipped_code_runs_on_a_cluster_with_no_writable_home(write, tmp_path):
+    code = shutil.make_archive(str(tmp_path / "code"), "zip", ROOT, "sparklink")
+    spark = (
+        "--master",
+        "local-cluster[2,1,1024]",
+        "--py-files",
+        code,
+        "--jars",
+        ",".join(graphframes_jars()),
+    )
+    scratch = "--conf", f"spark.sparklink.scratch={tmp_path / 'shared'}"
+    job = (
+        ROOT / "jobs/main.py",
+        "score",
+        write("a,b\nb,c"),
+        "--pairs",
+        write("a,c", "p.csv"),
+        "--score",
+        "jaccard",
+    )
+    environment = {
+        "HOME": os.devnull,
+        "PYSPARK_PYTHON": sys.executable,
+        "SPARK_HOME": str(tmp_path / "spark"),
+    }
+    (tmp_path / "spark").mkdir()  # Workers write their logs under Spark's home.
+    for part in ("bin", "jars", "python"):
+        (tmp_path / "spark" / part).symlink_to(SUBMIT.parents[1] / part)
+    done = in_new_process(
+        SUBMIT, *spark, *scratch, *job, "--out", tmp_path / "o.csv", **environment
+    )
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    assert (tmp_path / "o.csv").read_text() == "src,dst,jaccard\na,c,1\n"
+
+
 def test_spark_submit_names_the_missing_jar_before_reading(tmp_path):
-    submit = Path(pyspark.__file__).parent / "bin" / "spark-submit"
     job = ROOT / "jobs/main.py", "recommend", "unread.csv", "--plan", "join", "--score", "jaccard"
     done = in_new_process(
-        submit, "--master", "local[1]", *job, "--out", tmp_path / "o", PYSPARK_PYTHON=sys.executable
+        SUBMIT, "--master", "local[1]", *job, "--out", tmp_path / "o", PYSPARK_PYTHON=sys.executable
     )
     assert done.returncode == 1 and "--packages io.graphframes:" in done.stdout + done.stderr

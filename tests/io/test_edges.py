@@ -37,6 +37,7 @@ def rows(run):
         "FromNodeId\tToNodeId\n1\t2\n2\t3\n3\t4",
         "dst,src\n2,1\n3,2\n4,3",
         "# dst src\n2 1\n3 2\n4 3",
+        "src,dst\n1,2\nsrc,dst\n2,3\n3,4",
         "u,v\n1,2\n2,3\n3,4",
         '"src","dst"\n"1","2"\n"2", "3"\n"3","4"',
         "Friends of the club, 2024\n\nsrc,dst\n1,2\n2,3\n3,4",
@@ -61,6 +62,13 @@ def test_ids_stay_as_typed(rows, write, tmp_path):
     assert sparklink.stats(path)["nodes"] == 6
     sparklink.recommend(path, tmp_path / "out.csv", score="common_neighbors")
     assert "007,NA,1,1" in (tmp_path / "out.csv").read_text().splitlines()
+
+
+def test_ids_that_look_like_column_names_are_kept(rows, write):
+    pairs = [("user1", "user2"), ("user3", "user4")]
+    assert rows(write("user1,user2\nuser3,user4")) == pairs
+    assert rows(write("a,b\nsource,target")) == [("a", "b"), ("source", "target")]
+    assert rows(write("user1,user2\nana,bo")) == [("ana", "bo")]
 
 
 def test_names_may_hold_spaces_and_quoted_separators(rows, write):

@@ -6,6 +6,7 @@ import sparklink
 
 TIMED = {"columns": "src,dst,time"}
 CASES = [
+    ("dblp/papers.parquet", {}, {"papers": 2358724, "nodes": 1362296, "links": 5184676}),
     ("dblp/excerpts/head.xml", {}, {"papers": 55, "nodes": 61, "links": 28}),
     ("dblp/excerpts/fragment.xml", {}, {"papers": 1052, "nodes": 608, "links": 582}),
     ("dblp/excerpts/aliases.xml", {}, {"papers": 521, "nodes": 1227, "links": 2224}),
