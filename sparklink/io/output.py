@@ -42,6 +42,7 @@ class Destination:
         run, count = self.run, self.run.count(rows)
         with step("Writing"):
             if self.table:
+                self._check()
                 mode = "overwrite" if self.overwrite else "errorifexists"
                 run.frame(rows).write.mode(mode).saveAsTable(self.table)
             elif self.location and self.location.name.lower().endswith(".csv"):
