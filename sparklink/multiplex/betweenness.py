@@ -27,7 +27,8 @@ def betweenness(links: Csr, pivots: int, seed: int) -> Array:
 def _dependencies(links: Csr, pivots: Array) -> Array:
     count = len(links.ptr) - 1
     total, paths, pull = np.zeros(count), np.zeros(count), np.zeros(count)
-    depth, order = np.zeros(count, np.int32), np.empty(count, np.int32)
+    # Neighbours differ in depth by at most one, so 1, 2, 3, 1, ... will do, and fits in the cache.
+    depth, order = np.zeros(count, np.uint8), np.empty(count, np.int32)
     # The links on shortest paths, as they are met: the way back then reads no rows.
     parent, child = np.empty((2, len(links.node) // 2 + 1), np.int32)
     for pivot in pivots:
@@ -37,21 +38,22 @@ def _dependencies(links: Csr, pivots: Array) -> Array:
             node, done = order[done], done + 1
             if done + 12 < reached:
                 prefetch(links.ptr, order[done + 12])
-                prefetch(paths, order[done + 12])
                 prefetch(links.node, links.ptr[order[done + 6]])
-            below = depth[node] + 1
+            below = depth[node] % 3 + 1
             for other in links.node[links.ptr[node] : links.ptr[node + 1]]:
                 if depth[other] == 0:
                     depth[other], order[reached] = below, other
                     reached += 1
                 if depth[other] == below:
-                    paths[other] += paths[node]
                     parent[steps], child[steps] = node, other
                     steps += 1
+        for step in range(steps):
+            paths[child[step]] += paths[parent[step]]
         for step in range(steps - 1, -1, -1):
             pull[parent[step]] += 1 / paths[child[step]] + pull[child[step]]
         pull[pivot] = 0
-        for node in order[:reached]:
+        for place in range(count if 8 * reached > count else reached):
+            node = place if 8 * reached > count else order[place]  # In order, if that is most.
             total[node] += paths[node] * pull[node]
             depth[node], paths[node], pull[node] = 0, 0.0, 0.0
     return total

@@ -1,5 +1,7 @@
 """Scores that predict one layer's links from all layers. They run on the two-hop kernels."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from sparklink.adjacency.csr import NO_WEIGHTS, Csr, build_csr, empty_csr, transpose
@@ -32,11 +34,6 @@ def nlflp(network: Network, settings: Settings) -> Predictor:
     count, channels = events.node_count, len(events.layers)
     if count * channels > MOST_NODE_LAYERS:
         raise InputError(f"nlflp takes up to {MOST_NODE_LAYERS:,} nodes times layers.")
-    mix = (
-        _weights(network, target, settings)
-        * layers_of(network).centrality_similarity(target, settings.seed)[1]
-    )
-    mix[target] = 1
     src, dst = rank[events.src], rank[events.dst]
     weight = events.weights(view.half_life) if view.weighted else NO_WEIGHTS
     assert events.layer is not None
@@ -47,14 +44,18 @@ def nlflp(network: Network, settings: Settings) -> Predictor:
             count, np.concatenate(ends), np.concatenate(middles), np.tile(weight, len(ends))
         )
 
-    both = to_middles([src, dst], [dst, src])
-    left, back = (
-        (to_middles([src], [dst]), to_middles([dst], [src])) if view.directed else (both, both)
-    )
+    with ThreadPoolExecutor(1) as beside:  # The rows are built while betweenness is measured.
+        similarity = beside.submit(layers_of(network).centrality_similarity, target, settings.seed)
+        left = back = both = to_middles([src, dst], [dst, src])
+        if view.directed:
+            left, back = to_middles([src], [dst]), to_middles([dst], [src])
+        left, back = (rows._replace(weight=np.sqrt(rows.weight)) for rows in (left, back))
+        right, known = transpose(back, count * channels), network.known
+    mix = _weights(network, target, settings) * similarity.result()[1]
+    mix[target] = 1
     sizes = np.bincount(both.node, both.weight if view.weighted else None, count * channels)
-    left, back = (rows._replace(weight=np.sqrt(rows.weight)) for rows in (left, back))
     damping = np.where((sizes > 0) & (np.tile(mix, count) > 0), sizes, np.inf)
-    walk = plain_walk(left, transpose(back, count * channels), back, network.known, damping)
+    walk = plain_walk(left, right, back, known, damping)
     return TwoHop(network, walk._replace(mix=mix, bonus=_linked(network, target, mix)))
 
 
