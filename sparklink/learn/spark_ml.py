@@ -69,6 +69,8 @@ class SparkClassifier:
 def estimator(kind: str, width: int, seed: int) -> Any:
     from pyspark.ml import classification as ml
 
+    # Every iteration is several Spark jobs, and few features need few iterations.
+    rounds = min(4 + 2 * width, 30)
     return {
         "decision_tree": lambda: ml.DecisionTreeClassifier(
             impurity="entropy", maxDepth=7, minInstancesPerNode=10, maxBins=64, seed=seed
@@ -76,10 +78,10 @@ def estimator(kind: str, width: int, seed: int) -> Any:
         "random_forest": lambda: ml.RandomForestClassifier(
             numTrees=30, maxDepth=8, minInstancesPerNode=5, seed=seed
         ),
-        "svm": lambda: ml.LinearSVC(regParam=1e-3, maxIter=25, tol=1e-4),
-        "logistic": lambda: ml.LogisticRegression(regParam=1e-4, maxIter=50, tol=1e-5),
+        "svm": lambda: ml.LinearSVC(regParam=1e-3, maxIter=rounds, tol=1e-3),
+        "logistic": lambda: ml.LogisticRegression(regParam=1e-4, maxIter=2 * rounds, tol=1e-4),
         "mlp": lambda: ml.MultilayerPerceptronClassifier(
-            layers=[width, HIDDEN_UNITS, 2], maxIter=50, tol=1e-5, blockSize=1024, seed=seed
+            layers=[width, HIDDEN_UNITS, 2], maxIter=2 * rounds, tol=1e-4, blockSize=1024, seed=seed
         ),
         "naive_bayes": lambda: ml.NaiveBayes(modelType="gaussian"),
     }[kind]()
