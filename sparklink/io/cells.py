@@ -12,7 +12,7 @@ ID_ROLES = ("src", "dst", "id")
 TEXT_ROLES = ("layer",)
 HEAVIEST = 1e100
 FORMULA_START = r"'*[=+\-@\t\r]"
-THOUSANDS_OR_DECIMAL = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+THOUSANDS_OR_DECIMAL = r"^[+-]?[1-9]\d{0,2}[,.]\d{3}$"
 
 
 def cell_type(role: str, raw: pa.DataType) -> pa.DataType:
@@ -41,6 +41,8 @@ def parse_numbers(column: pa.Array) -> Array:
         numbers = column.cast(pa.float64(), safe=False)
     except pa.ArrowInvalid:
         unclear = pc.match_substring_regex(column, THOUSANDS_OR_DECIMAL)
+        # Among decimal commas, a point may group thousands too.
+        unclear = pc.and_(unclear, pc.any(pc.match_substring(column, ",")))
         text = pc.replace_substring(column, ",", ".")
         readable = pc.and_not(pc.match_substring_regex(text, NUMBER), unclear)
         numbers = pc.if_else(readable, text, None).cast(pa.float64())
@@ -84,5 +86,5 @@ def _complaint(role: str, value: object) -> str:
             return f"the date {value!r} is ambiguous or impossible (see --date-order)"
         return f"the time {value!r} is not a number or a date"
     if pc.match_substring_regex(pa.scalar(str(value)), THOUSANDS_OR_DECIMAL).as_py():
-        return f"the comma in the {role} {value!r} could mark thousands or decimals"
+        return f"the mark in the {role} {value!r} could be for thousands or decimals"
     return f"the {role} {value!r} is not a finite number of 0 or more"

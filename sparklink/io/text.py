@@ -73,7 +73,7 @@ def parse_piece(
     bounds = rows.offsets.to_numpy()
     cells = rows.values
     if layout.separator != WHITESPACE:
-        cells = pc.ascii_trim_whitespace(cells)
+        cells = pc.utf8_trim_whitespace(cells)
     problems = _overlong_rows(cells, bounds, len(layout.roles))
     raw = {}
     for place, role in enumerate(layout.roles):

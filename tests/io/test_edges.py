@@ -29,6 +29,7 @@ def rows(run):
         "1\t2\n2\t3\n3\t4\n",
         "1,2\r\n2,3\r\n3,4\r\n",
         "1;2\r2;3\r3;4\r",
+        "1\u00a0,2\n2,3\n3,4",
         "1|2\n2|3\n3|4",
         "   1    2\n  2\t3 \n3 4",
         "\ufeff1,2\n\n2,3\n,\n3,4\n\n",
@@ -115,8 +116,9 @@ def test_a_date_that_reads_both_ways_needs_an_order(rows, write):
 
 def test_a_decimal_comma(rows, write):
     assert rows(write("src;dst;weight\na;b;0,5")) == [("a", "b", 0.5)]
-    with pytest.raises(InputError, match="thousands"):
-        rows(write("src;dst;weight\na;b;1,234"))
+    for unclear in ("a;b;1,234", "a;b;0,5\nb;c;1.200"):
+        with pytest.raises(InputError, match="thousands"):
+            rows(write(f"src;dst;weight\n{unclear}"))
 
 
 BAD_ROWS = {
