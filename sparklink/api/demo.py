@@ -7,6 +7,7 @@ from sparklink.api.ingest import ingest
 from sparklink.api.recommend import recommend
 from sparklink.io.output import Destination, PathName, read_manifest
 from sparklink.runtime.cluster import start_run
+from sparklink.runtime.progress import log
 
 SCORES = (
     "adamic_adar",
@@ -22,6 +23,9 @@ def demo(out: PathName = "sparklink-demo", *, seed: int = 0, overwrite: bool = F
     with start_run() as run:
         folder = run.locate(str(out))
         is_own = read_manifest(folder).get("kind") == "demo"
+        # The steps would name their scratch paths, which are gone when the demo ends.
+        run.cleanup.callback(log.setLevel, log.level)
+        log.setLevel("WARNING")
         destination, work = Destination(run, out, overwrite or is_own), run.new_location()
         (work / "links.csv").write(growing_network(seed).encode())
         graph = ingest((work / "links.csv").uri, (work / "graph").uri)
