@@ -1,0 +1,1 @@
+"""Graphs over time: snapshots, communities, forecasts and evolution rules."""
