@@ -4,7 +4,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 import psutil
 
 import sparklink
+from benchmarks.watch import peak, resident
 from sparklink.adjacency.index import Index, open_index
 from sparklink.io.sources import open_graph
 from sparklink.runtime.run import Run
@@ -59,24 +59,23 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> Timing:
     return Timing(min(seconds))
 
 
-def timed_module(module: str, *arguments: object, limit: float = float("inf")) -> Timing:
-    """A whole program in a new process, with the peak memory of it and all that it starts."""
-    started, peak = time.perf_counter(), 0
-    process = psutil.Popen(
-        [sys.executable, "-m", module, *map(str, arguments)], stdout=subprocess.DEVNULL
-    )
-    while process.poll() is None:
-        if time.perf_counter() - started > limit:
+def timed_program(*command: object, limit: float | None = None) -> Timing:
+    """A new process, with the peak memory of it and all that it starts."""
+    started = time.perf_counter()
+    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+    with peak(lambda: resident(process), every=0.2) as memory:
+        try:
+            if process.wait(limit):
+                raise SystemExit(f"{command} failed")
+        except psutil.TimeoutExpired:
             process.kill()
             process.wait()
-            return Timing(limit, peak / 1e9, stopped=True)
-        with suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        time.sleep(0.2)
-    if process.returncode:
-        raise SystemExit(f"{module} failed")
-    return Timing(time.perf_counter() - started, peak / 1e9)
+            return Timing(time.perf_counter() - started, memory.gigabytes, stopped=True)
+    return Timing(time.perf_counter() - started, memory.gigabytes)
+
+
+def timed_module(module: str, *arguments: object, limit: float | None = None) -> Timing:
+    return timed_program(sys.executable, "-m", module, *arguments, limit=limit)
 
 
 def timed_command(*arguments: object) -> Timing:

@@ -1,6 +1,8 @@
 """The graph: Parquet tables of links with optional weight, time and layer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from graphframes import GraphFrame
 from pyspark.sql import DataFrame, SparkSession
@@ -8,6 +10,8 @@ from pyspark.sql import DataFrame, SparkSession
 from sparklink.errors import InputError, check_choice
 from sparklink.runtime.location import Location
 from sparklink.spark import require_graphframes
+
+BATCH = "batch"  # the column of `edges` that says which input a row came from
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Facts:
     authorships: int = 0
     aliases: int = 0
     skipped_rows: int = 0
+    batches: list[dict[str, Any]] = field(default_factory=list)  # each input's source, rows, span
 
     @property
     def in_years(self) -> bool:
@@ -44,6 +49,11 @@ class Facts:
         return self.last_time
 
 
+class Stored(NamedTuple):
+    folder: Location
+    version: str  # the id of the run that wrote it
+
+
 @dataclass(frozen=True)
 class Graph:
     """Tables by name. `edges` has one row an event: src, dst and maybe weight, time and layer.
@@ -52,16 +62,21 @@ class Graph:
     `index` is the reusable CSR index.
     """
 
-    spark: SparkSession
+    connect: Callable[[], SparkSession]
     facts: Facts
     tables: dict[str, Location]
+    stored: Stored | None = None
+
+    @property
+    def spark(self) -> SparkSession:
+        return self.connect()
 
     def frame(self, name: str) -> DataFrame:
         return self.spark.read.parquet(self.tables[name].uri)
 
     @property
     def edges(self) -> DataFrame:
-        return self.frame("edges")
+        return self.frame("edges").select(self.facts.columns)
 
     @property
     def vertices(self) -> DataFrame:

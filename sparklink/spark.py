@@ -1,64 +1,75 @@
 """The Spark session: the caller's, spark-submit's, or a local one sized to the machine."""
 
 import os
-import shutil
-import subprocess
 import sys
-import tempfile
+import threading
+import zlib
 from collections.abc import Mapping
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
-import psutil
-import pyspark
+from py4j.protocol import Py4JJavaError
 from pyspark import SparkConf, SparkContext
 from pyspark.find_spark_home import _find_spark_home
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from sparklink.errors import SetupError
+from sparklink.jars import graphframes_coordinates, graphframes_jars
+from sparklink.machine import JAVA_REMEDY, cache_folder, local_slots, machine_memory, require_java
 
-JAVA_REMEDY = "Install Java 17 or later (Debian: apt install default-jre-headless)"
+SETUP_VARIABLES = {"HADOOP_CONF_DIR", "PYSPARK_SUBMIT_ARGS", "SPARK_CONF_DIR", "SPARK_HOME"}
+
+_starting = threading.Lock()
+_configured: dict[str, str] = {}
+
+
+def configure(properties: Mapping[str, str]) -> None:
+    """Spark properties for the session that will be started."""
+    _configured.clear()
+    _configured.update(properties)
 
 
 def session(properties: Mapping[str, str] | None = None) -> SparkSession:
     """The active session, or a new one with these Spark properties."""
-    if {"SPARK_REMOTE", "SPARK_CONNECT_MODE_ENABLED"} & os.environ.keys():
-        raise SetupError("sparklink needs a classic Spark session; Spark Connect is not supported.")
-    if active := SparkSession.getActiveSession():
-        return active
-    if SparkContext._gateway or "PYSPARK_GATEWAY_PORT" in os.environ:
-        return SparkSession.builder.config(map=dict(properties or {})).getOrCreate()
-    return _launch(properties or {})
+    _refuse_connect()
+    properties = _configured | dict(properties or {})
+    with _starting:
+        if active := SparkSession.getActiveSession():
+            return active
+        if _has_gateway():
+            return SparkSession.builder.config(map=dict(properties)).getOrCreate()
+        return _launch(properties)
 
 
-def machine_memory() -> int:
-    """Bytes of memory, within the container's limit if there is one."""
-    limit = Path("/sys/fs/cgroup/memory.max")
-    text = limit.read_text().strip() if limit.exists() else ""
-    total = int(psutil.virtual_memory().total)
-    return min(total, int(text)) if text.isdigit() else total
+def can_wait() -> bool:
+    """Whether the session will be a plain local one, so that work may begin without it."""
+    _refuse_connect()
+    own_setup = any(name == "spark.master" or "hadoop" in name for name in _configured)
+    if own_setup or _has_gateway() or SETUP_VARIABLES & os.environ.keys():
+        return False
+    require_java()
+    return True
+
+
+def local_disk() -> str | None:
+    """Where the user wants Spark's temporary files."""
+    listed = os.environ.get("SPARK_LOCAL_DIRS") or _configured.get("spark.local.dir")
+    return listed and listed.split(",")[0]
 
 
 def jvm(spark: SparkSession) -> Any:
     return spark.sparkContext._jvm
 
 
-def graphframes_coordinates() -> str:
-    major = int(pyspark.__version__.split(".")[0])
-    scala = "2.12" if major == 3 else "2.13"
-    return f"io.graphframes:graphframes-spark{major}_{scala}:{version('graphframes-py')}"
-
-
-def graphframes_jars() -> list[str]:
-    """The GraphFrames jar and those it needs, resolved from Maven once and then cached."""
-    coordinates = graphframes_coordinates()
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sparklink"
-    folder = Path(os.environ.get("SPARKLINK_JARS") or cache / coordinates.replace(":", "_"))
-    if not any(folder.glob("*.jar")):
-        _resolve(coordinates, folder)
-    return sorted(str(jar) for jar in folder.glob("*.jar"))
+def java_cause(error: Py4JJavaError) -> str:
+    """The innermost reason, in one line."""
+    cause = error.java_exception
+    while cause.getCause():
+        cause = cause.getCause()
+    lines = str(cause.getMessage() or cause.toString()).strip().splitlines()
+    return lines[-1 if lines[0].startswith("Traceback") else 0]
 
 
 def require_graphframes(spark: SparkSession) -> None:
@@ -77,27 +88,32 @@ def require_graphframes(spark: SparkSession) -> None:
         raise SetupError(f"{jar} does not match the installed graphframes-py. {remedy}")
 
 
-def _resolve(coordinates: str, folder: Path) -> None:
-    with tempfile.TemporaryDirectory() as ivy:
-        nothing = Path(ivy, "nothing.py")
-        nothing.touch()
-        submit = Path(_find_spark_home(), "bin", "spark-submit")
-        options = ["--packages", coordinates, "--conf", f"spark.jars.ivy={ivy}"]
-        done = subprocess.run([submit, *options, nothing], capture_output=True, text=True)
-        if "UnsupportedClassVersionError" in done.stderr:
-            raise SetupError(f"This Java is too old. {JAVA_REMEDY}.")
-        if done.returncode:
-            raise SetupError(
-                f"Could not get {coordinates} from Maven. Put that jar and its "
-                "graphframes-graphx jar in a folder and name the folder in SPARKLINK_JARS."
-            )
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        # A rename, so that a second process never sees half of the jars.
-        staged = shutil.move(Path(ivy, "jars"), folder.with_name(f".{Path(ivy).name}"))
-        try:
-            os.replace(staged, folder)
-        except OSError:
-            shutil.rmtree(staged)
+def _refuse_connect() -> None:
+    if {"SPARK_REMOTE", "SPARK_CONNECT_MODE_ENABLED"} & os.environ.keys():
+        raise SetupError("sparklink needs a classic Spark session; Spark Connect is not supported.")
+
+
+def _has_gateway() -> bool:
+    return bool(SparkContext._gateway) or "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def _class_archive_option() -> str:
+    """An archive of loaded classes takes a third off the JVM's start. A stale one is ignored.
+
+    Writing it takes seconds, so a container that starts Spark only once never does.
+    """
+    java, jars = require_java().resolve(), Path(_find_spark_home(), "jars")
+    setup = zlib.crc32(f"{java} {java.stat().st_mtime} {jars} {jars.stat().st_mtime}".encode())
+    archive = cache_folder() / f"classes-{setup:08x}.jsa"
+    try:
+        if archive.exists() and archive.stat().st_size:
+            return f'-XX:SharedArchiveFile="{archive}"'
+        started_before = archive.exists()
+        archive.parent.mkdir(parents=True, exist_ok=True)
+        archive.touch()
+    except OSError:
+        return ""
+    return f'-XX:+IgnoreUnrecognizedVMOptions -XX:ArchiveClassesAtExit="{archive}"' * started_before
 
 
 def _local_properties() -> dict[str, str]:
@@ -107,17 +123,15 @@ def _local_properties() -> dict[str, str]:
         "spark.driver.bindAddress": "127.0.0.1",
         # Kernels run in Python, outside the heap, so the JVM gets the smaller share.
         "spark.driver.memory": f"{max(machine_memory() // 4 >> 20, 1024)}m",
-        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC",
+        "spark.driver.extraJavaOptions": f"-XX:+UseParallelGC {_class_archive_option()}",
         "spark.driver.maxResultSize": "0",
-        "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
+        "spark.sql.shuffle.partitions": str(4 * local_slots()),
         "spark.ui.enabled": "false",
     }
 
 
 def _launch(properties: Mapping[str, str]) -> SparkSession:
-    home = os.environ.get("JAVA_HOME")
-    if not shutil.which("java", path=f"{home}/bin" if home else None):
-        raise SetupError(f"Java was not found. {JAVA_REMEDY}, or correct JAVA_HOME.")
+    require_java()
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     settings = {"spark.app.name": "sparklink", "spark.ui.showConsoleProgress": "false"}
     local = properties.get("spark.master", "local").startswith("local")

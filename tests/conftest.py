@@ -1,10 +1,12 @@
 import os
+import uuid
 from pathlib import Path
 
 import pytest
 
 import sparklink
 from sparklink.runtime.run import Run
+from tests.lake import BUCKET, WEED, lake_properties, s3_server
 
 DATA = Path(os.environ.get("SPARKLINK_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -12,7 +14,8 @@ DATA = Path(os.environ.get("SPARKLINK_DATA", Path(__file__).parents[2] / "shared
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     return sparklink.session(
-        {
+        lake_properties(tmp_path_factory.mktemp("iceberg"))
+        | {
             "spark.master": "local[2]",
             "spark.driver.memory": "3g",
             "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:TieredStopAtLevel=1",
@@ -20,6 +23,22 @@ def spark(tmp_path_factory):
             "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
         }
     )
+
+
+@pytest.fixture(scope="session")
+def s3(spark, tmp_path_factory):
+    """Hadoop's properties for a bucket on a real S3 server, which the shared session gets too."""
+    if not WEED:
+        pytest.skip("SeaweedFS's `weed` is not on the PATH")
+    with s3_server(tmp_path_factory.mktemp("seaweed")) as properties:
+        for name, value in properties.items():
+            spark.sparkContext._jsc.hadoopConfiguration().set(name, value)
+        yield properties
+
+
+@pytest.fixture
+def bucket(s3):
+    return f"s3a://{BUCKET}/{uuid.uuid4().hex}"
 
 
 @pytest.fixture

@@ -1,20 +1,25 @@
 """Building a graph's arrays from its tables, and keeping them beside a stored graph."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from sparklink.adjacency.csr import NO_WEIGHTS, Csr
 from sparklink.adjacency.events import Authorships, Events
 from sparklink.adjacency.names import id_type, number_ids
 from sparklink.adjacency.network import Adjacency, Network, View
-from sparklink.graph import Graph
+from sparklink.graph import Facts, Graph
+from sparklink.io.store import confirm_unchanged
+from sparklink.runtime.cluster import on_executors
 from sparklink.runtime.jit import Array
 from sparklink.runtime.progress import step
-from sparklink.runtime.run import Run
+from sparklink.runtime.run import ROWS_PER_FILE, Run, write_parts
+from sparklink.runtime.shared import InMemory
 
 # The index is a cache: one of another layout is ignored, and built again from the tables.
 LAYOUT = "layout-1"
@@ -32,41 +37,91 @@ class Index:
         return Network(self.events, view, excluded, {View(): self.plain} if self.plain else {})
 
 
+def build_bytes(graph: Graph) -> int:
+    return graph.facts.rows * BUILD_BYTES_PER_ROW
+
+
 def index_fits(run: Run, graph: Graph) -> bool:
-    return graph.facts.rows * BUILD_BYTES_PER_ROW <= run.memory()
+    return run.task_can_hold(build_bytes(graph))
 
 
 def open_index(run: Run, graph: Graph) -> Index:
     with step("Indexing"):
-        stored = graph.tables.get("index")
-        if stored and (stored / LAYOUT).exists():
-            return _load(graph, run.fetch(stored / LAYOUT))
-        return _build(run, graph)
+        if _has_index(graph) or on_executors(run, build_bytes(graph)):
+            index = _load(graph.facts, _index_folder(run, graph))
+        else:
+            index = _build(graph.facts, _source_folders(run, graph))
+    confirm_unchanged(graph)
+    return index
+
+
+def index_opener(run: Run, graph: Graph) -> Callable[[], Index]:
+    """Opens the index on any machine, without the driver's having held it."""
+    with step("Indexing"):
+        facts, folder = graph.facts, run.share_path(_index_folder(run, graph))
+    confirm_unchanged(graph)
+    return lambda: _load(facts, folder.get())
 
 
 def with_index(run: Run, graph: Graph) -> Graph:
     """The graph with its `vertices` and `index` tables."""
-    index = open_index(run, graph)
+    if _has_index(graph):
+        return graph
     with step("Indexing"):
-        folder = run.new_path()
-        _save(index, folder / LAYOUT)
-        vertices = run.put(pa.table({"id": index.names.cast(id_type(index.names))}))
-    return replace(graph, tables=graph.tables | {"index": run.locate(folder), "vertices": vertices})
+        folder = _build_tables(run, graph)
+    built = {name: run.locate(folder / name) for name in ("index", "vertices")}
+    return replace(graph, tables=graph.tables | built)
 
 
-def _build(run: Run, graph: Graph) -> Index:
-    facts, tables = graph.facts, graph.tables
-    ids = {end: run.collect(tables["edges"], [end])[end] for end in ("src", "dst")}
+def _has_index(graph: Graph) -> bool:
+    return "index" in graph.tables and (graph.tables["index"] / LAYOUT).exists()
+
+
+def _index_folder(run: Run, graph: Graph) -> Path:
+    return run.fetch(with_index(run, graph).tables["index"] / LAYOUT)
+
+
+def _source_folders(run: Run, graph: Graph) -> dict[str, Path]:
+    wanted = graph.tables.keys() & {"edges", "attributes", "papers"}
+    return {name: run.fetch(graph.tables[name]) for name in wanted}
+
+
+def _build_tables(run: Run, graph: Graph) -> Path:
+    facts, token, cluster = graph.facts, run.token, on_executors(run, build_bytes(graph))
+    share = run.share_path if cluster else InMemory
+    sources = {name: share(folder) for name, folder in _source_folders(run, graph).items()}
+
+    def build(folder: Path) -> None:
+        index = _build(facts, {name: source.get() for name, source in sources.items()})
+        _save(index, folder / "index" / LAYOUT)
+        starts, ids = range(0, len(index.names), ROWS_PER_FILE), id_type(index.names)
+        parts = (pa.table({"id": index.names[at : at + ROWS_PER_FILE].cast(ids)}) for at in starts)
+        write_parts(parts, folder / "vertices", token)
+
+    if cluster:
+        return cluster.build_folder(build)
+    build(folder := run.new_path())
+    return folder
+
+
+def _build(facts: Facts, tables: Mapping[str, Path]) -> Index:
+    ids = dict(
+        zip(
+            ("src", "dst"),
+            pq.read_table(tables["edges"], columns=["src", "dst"]).columns,
+            strict=True,
+        )
+    )
     if "attributes" in tables:
-        attributes = run.collect(tables["attributes"])
+        attributes = pq.read_table(tables["attributes"])
         ids["listed"] = attributes["id"]
     if "papers" in tables:
-        papers = run.collect(tables["papers"], ["year", "venue", "authors"])
+        papers = pq.read_table(tables["papers"], columns=["year", "venue", "authors"])
         ids["author"] = pc.list_flatten(papers["authors"])
     names, numbered = number_ids(list(ids.values()))
     arrays = dict(zip(ids, numbered, strict=True))
     del ids, numbered
-    rest = run.collect(tables["edges"], facts.columns[2:])
+    rest = pq.read_table(tables["edges"], columns=facts.columns[2:])
     if "weight" in facts.columns:
         arrays["weight"] = rest["weight"].to_numpy()
     if "time" in facts.columns:
@@ -84,10 +139,10 @@ def _build(run: Run, graph: Graph) -> Index:
             arrays[f"attribute {name}"] = values = np.full(len(names), np.nan)
             values[arrays["listed"]] = attributes[name].to_numpy()
     pa.default_memory_pool().release_unused()
-    return Index(names, _events(graph, len(names), arrays).sorted())
+    return Index(names, _events(facts, len(names), arrays).sorted())
 
 
-def _events(graph: Graph, node_count: int, arrays: dict[str, Array]) -> Events:
+def _events(facts: Facts, node_count: int, arrays: dict[str, Array]) -> Events:
     written = [arrays[column.name] for column in fields(Authorships) if "author" in arrays]
     return Events(
         node_count,
@@ -96,9 +151,9 @@ def _events(graph: Graph, node_count: int, arrays: dict[str, Array]) -> Events:
         arrays.get("weight"),
         arrays.get("time"),
         arrays.get("layer"),
-        layers=tuple(graph.facts.layers),
-        in_years=graph.facts.in_years,
-        now=graph.facts.last_time,
+        layers=tuple(facts.layers),
+        in_years=facts.in_years,
+        now=facts.last_time,
         authorships=Authorships(*written) if written else None,
         attributes={
             name.removeprefix("attribute "): values
@@ -127,10 +182,10 @@ def _save(index: Index, folder: Path) -> None:
         file.write_table(nodes)
 
 
-def _load(graph: Graph, folder: Path) -> Index:
+def _load(facts: Facts, folder: Path) -> Index:
     arrays = {file.stem: np.asarray(np.load(file, mmap_mode="c")) for file in folder.glob("*.npy")}
     nodes = pa.ipc.open_file(pa.memory_map(str(folder / "nodes.arrow"))).get_batch(0)
     arrays |= {f"attribute {name}": nodes[name].to_numpy() for name in nodes.schema.names[1:]}
     both = Csr(arrays["ptr"], arrays["row"], NO_WEIGHTS)
     plain = Adjacency(arrays["node"], arrays["rank"], both, both, both)
-    return Index(nodes["id"], _events(graph, len(nodes), arrays), plain)
+    return Index(nodes["id"], _events(facts, len(nodes), arrays), plain)

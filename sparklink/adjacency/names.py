@@ -41,8 +41,15 @@ def look_up(names: pa.Array, *columns: pa.ChunkedArray) -> list[Array]:
     if any(column.type != names.type for column in columns):
         names = names.cast(pa.large_string())
     chunks = [chunk.cast(names.type) for column in columns for chunk in column.chunks]
-    found = pc.index_in(pa.chunked_array(chunks, names.type), names).fill_null(UNKNOWN)
-    return np.split(np.array(found, np.int32), np.cumsum([len(c) for c in columns[:-1]]))
+    wanted = pa.chunked_array(chunks, names.type)
+    if 4 * len(wanted) < len(names):  # Hashing the few is faster, and needs little memory.
+        listed = np.flatnonzero(pc.is_in(names, wanted.combine_chunks()))
+        found = pa.array(listed).take(pc.index_in(wanted, names.take(listed)))
+    else:
+        found = pc.index_in(wanted, names)
+    return np.split(
+        np.array(found.fill_null(UNKNOWN), np.int32), np.cumsum([len(c) for c in columns[:-1]])
+    )
 
 
 def id_type(names: pa.Array) -> pa.DataType:

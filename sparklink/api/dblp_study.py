@@ -20,6 +20,7 @@ from sparklink.learn.examples import Examples
 from sparklink.learn.features import Featurizer, make_recipe
 from sparklink.learn.training import classification_metrics, cross_validate, fit_classifier
 from sparklink.runtime.progress import step
+from sparklink.runtime.record import recorded
 
 CLASSIFIERS = ("decision_tree", "svm", "mlp", "logistic", "naive_bayes")
 FEATURES = ("graph_distance", "total_neighbors", "sum_of_papers")
@@ -78,6 +79,7 @@ PUBLISHED = {
 }
 
 
+@recorded
 def dblp_study(
     graph: GraphSource,
     out: PathName | None = None,

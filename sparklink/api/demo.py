@@ -5,9 +5,11 @@ import numpy as np
 from sparklink.api.evaluate import Report, evaluate
 from sparklink.api.ingest import ingest
 from sparklink.api.recommend import recommend
-from sparklink.io.output import Destination, PathName, read_manifest
+from sparklink.io.manifest import read_manifest
+from sparklink.io.output import Destination, PathName
 from sparklink.runtime.cluster import start_run
 from sparklink.runtime.progress import log
+from sparklink.runtime.record import recorded
 
 SCORES = (
     "adamic_adar",
@@ -18,6 +20,7 @@ SCORES = (
 )
 
 
+@recorded
 def demo(out: PathName = "sparklink-demo", *, seed: int = 0, overwrite: bool = False) -> Report:
     """Generate a growing network, store it, recommend links and evaluate scores, all in `out`."""
     with start_run() as run:

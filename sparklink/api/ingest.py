@@ -7,21 +7,42 @@ from pyspark.sql import functions as F
 
 from sparklink.adjacency.index import index_fits, with_index
 from sparklink.api.inputs import Common, Job, start
+from sparklink.errors import InputError
 from sparklink.graph import Graph
+from sparklink.io.append import appended
+from sparklink.io.manifest import UNFINISHED, read_manifest
 from sparklink.io.output import PathName
 from sparklink.io.sources import GraphSource
-from sparklink.io.store import store
+from sparklink.io.store import open_stored, store
 from sparklink.io.times import show_time
 from sparklink.runtime.progress import log
+from sparklink.runtime.record import recorded
 
 
-def ingest(inputs: GraphSource, out: PathName | None = None, **options: Unpack[Common]) -> Graph:
+@recorded
+def ingest(
+    inputs: GraphSource,
+    out: PathName | None = None,
+    *,
+    append: bool = False,
+    **options: Unpack[Common],
+) -> Graph:
     """Read raw input into a stored graph, which other verbs open at once.
 
-    Without `out`, the graph lasts as long as the Spark session.
+    Without `out`, the graph lasts as long as the Spark session. With `append`, the input is added
+    to the graph in `out`, if there is one; an input that it already has changes nothing.
     """
-    with start(inputs, out, options, Common) as job:
-        run, graph = job.run, job.graph
+    if append and (out is None or options.get("overwrite")):
+        raise InputError("--append needs --out, and cannot go with --overwrite.")
+    with start(inputs, out, options | Common(overwrite=True) if append else options, Common) as job:
+        run = job.run
+        job.destination.require_path()
+        old = _to_extend(job) if append else None
+        graph = appended(run, old, job.graph) if old else job.graph
+        if not graph:
+            assert old
+            log.info("%s has all of that already.", out)
+            return old
         if index_fits(run, graph):
             graph = with_index(run, graph)
         else:
@@ -35,6 +56,23 @@ def ingest(inputs: GraphSource, out: PathName | None = None, **options: Unpack[C
         return stored
 
 
+def _to_extend(job: Job) -> Graph | None:
+    """The graph in the output, which no other writer can change until this run ends."""
+    folder = job.destination.location
+    assert folder
+    job.run.cleanup.enter_context(job.destination.turn())
+    kind = read_manifest(folder).get("kind")
+    if kind != "graph":
+        if kind != UNFINISHED and folder.exists() and (kind or not folder.is_folder()):
+            raise InputError(f"{folder} is not a stored graph, so nothing can be appended to it.")
+        return None
+    old = open_stored(job.run, folder)
+    if old and not old.facts.layers:
+        job.options.setdefault("layer_per_file", False)
+    return old
+
+
+@recorded
 def stats(graph: GraphSource, **options: Unpack[Common]) -> dict[str, Any]:
     """Counts of a graph. `links` are distinct unordered pairs, without self-loops."""
     with start(graph, None, options, Common) as job:

@@ -18,10 +18,12 @@ from sparklink.multiplex.layers_by_join import overlap_by_join
 from sparklink.multiplex.match import candidate_sets
 from sparklink.report.page import render_layers
 from sparklink.runtime.progress import step
+from sparklink.runtime.record import recorded
 
 MOST_COMPARED = 500
 
 
+@recorded
 def layers(
     graph: GraphSource,
     out: PathName | None = None,
@@ -81,6 +83,7 @@ def layers(
         return job.destination.write_rows(job.run.put(pa.table(columns)))
 
 
+@recorded
 def match(
     graph: GraphSource,
     template: TableSource,

@@ -17,6 +17,7 @@ from sparklink.io.sources import GraphSource
 from sparklink.learn.catalog import SCORES
 from sparklink.runtime.jit import Array
 from sparklink.runtime.progress import log, step
+from sparklink.runtime.record import recorded
 from sparklink.scores.predictor import Settings
 
 COMPARED = (
@@ -30,6 +31,7 @@ COMPARED = (
 )
 
 
+@recorded
 def multiplex_study(
     graph: GraphSource,
     out: PathName | None = None,

@@ -5,6 +5,7 @@ from typing import Unpack
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from sparklink.adjacency.index import build_bytes, index_opener, with_index
 from sparklink.adjacency.network import Network
 from sparklink.api.inputs import Job, Scoring, report_unknown, start
 from sparklink.api.predictors import (
@@ -22,10 +23,12 @@ from sparklink.io.sources import GraphSource
 from sparklink.io.tables import TableSource
 from sparklink.learn.model import Learned, Model
 from sparklink.learn.training import best_predictor
+from sparklink.runtime.cluster import on_executors
 from sparklink.runtime.location import Location
 from sparklink.runtime.progress import log, step
-from sparklink.scores.broadcast import best_links, top_links
-from sparklink.scores.declarations import NEIGHBORHOOD
+from sparklink.runtime.record import recorded
+from sparklink.scores.broadcast import Ranking, best_links, top_links
+from sparklink.scores.declarations import NEIGHBORHOOD, TWO_HOP_SCORES
 from sparklink.scores.join import join_top
 from sparklink.scores.join_graph import join_graph
 from sparklink.scores.join_scores import JoinScore
@@ -33,10 +36,12 @@ from sparklink.scores.neighborhood import TwoHop
 from sparklink.scores.predictor import Predictor, Settings
 
 PLAIN_SCORE = "resource_allocation"  # also explains whatever is no sum over common neighbours
+LEARNING_BYTES_PER_ROW = 400
 MOST_PER_SOURCE = 100_000
 MOST_OVERALL = 20_000_000
 
 
+@recorded
 def recommend(
     graph: GraphSource,
     out: PathName | None = None,
@@ -83,27 +88,76 @@ def recommend(
                 job, [*names, PLAIN_SCORE][0], count, pooled, sources, exclude, explain
             )
         else:
-            network, chosen = job.network(exclude), job.sources(sources)
-            settings = job.settings(k=10 if pooled else count, workload=len(chosen))
-            predictor, explainer = _predictor(job, names, saved, network, settings), None
-            if explain:
-                is_sum = isinstance(predictor, TwoHop)
-                plain = network.seen_as(merged=True) if isinstance(predictor, Learned) else network
-                explainer = predictor if is_sum else predictor_named(PLAIN_SCORE, plain, settings)
-            with step("Ranking"):
-                rank = best_links if pooled else top_links
-                links = rank(job.run, job.index.names, predictor, chosen, count, explainer)
+            if (
+                not (names or saved)
+                and job.graph.facts.rows * LEARNING_BYTES_PER_ROW > job.run.memory()
+            ):
+                log.info("Using %s: learning would not fit the driver's memory.", PLAIN_SCORE)
+                names = [PLAIN_SCORE]
+            links = _by_index(
+                job,
+                saved or (names[0] if names else None),
+                count,
+                pooled,
+                sources,
+                exclude,
+                explain,
+            )
         return job.destination.write_rows(with_weights(job, links, weights, weight_method))
 
 
+def _by_index(
+    job: Job,
+    method: str | Model | None,
+    count: int,
+    pooled: bool,
+    sources: TableSource | None,
+    exclude: TableSource | None,
+    explain: bool,
+) -> Location:
+    run, cluster = job.run, on_executors(job.run, build_bytes(job.graph))
+    if cluster:
+        job.graph = with_index(run, job.graph)
+    network, chosen = job.network(exclude), job.sources(sources)
+    settings = job.settings(k=10 if pooled else count, workload=len(chosen))
+    if cluster and method in TWO_HOP_SCORES and not pooled:
+        name, open_index = str(method), index_opener(run, job.graph)
+        asked = run.share((network.view, network.excluded, chosen))
+
+        def build() -> Ranking:
+            index, (view, excluded, chosen) = open_index(), asked.get()
+            network = index.network(view, excluded)
+            predictor = predictor_named(name, network, settings)
+            explainer = _explainer(predictor, network, settings) if explain else None
+            return Ranking(index.names, predictor, explainer, chosen).prepared()
+
+        with step("Ranking"):
+            shared = cluster.derive(build)
+            return top_links(run, shared, cluster.ask(lambda: shared.get().outline()), count)
+    predictor = _predictor(job, method, network, settings)
+    explainer = _explainer(predictor, network, settings) if explain else None
+    ranking = Ranking(job.index.names, predictor, explainer, chosen)
+    with step("Ranking"):
+        if pooled:
+            return best_links(run, ranking, count)
+        return top_links(run, run.share(ranking.prepared()), ranking.outline(), count)
+
+
 def _predictor(
-    job: Job, names: list[str], model: Model | None, network: Network, settings: Settings
+    job: Job, method: str | Model | None, network: Network, settings: Settings
 ) -> Predictor:
-    if names:
-        return predictor_named(names[0], network, settings)
-    if model:
-        return Learned(network, model, settings.k)
+    if isinstance(method, str):
+        return predictor_named(method, network, settings)
+    if method:
+        return Learned(network, method, settings.k)
     return best_predictor(job.run, network, settings)
+
+
+def _explainer(predictor: Predictor, network: Network, settings: Settings) -> Predictor:
+    if isinstance(predictor, TwoHop):
+        return predictor
+    plain = network.seen_as(merged=True) if isinstance(predictor, Learned) else network
+    return predictor_named(PLAIN_SCORE, plain, settings)
 
 
 def _by_joins(

@@ -75,7 +75,7 @@ def command(
         def invoke(context: typer.Context, config: Path | None, **given: Any) -> None:
             from sparklink.cli.console import running
 
-            with running(context.meta.get("spark", {})):
+            with running(context.meta.get("spark", {}), given):
                 function(
                     **{name: value for name, value in given.items() if value not in (None, [])}
                 )

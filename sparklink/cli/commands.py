@@ -8,7 +8,11 @@ from sparklink.cli import options as o
 from sparklink.cli.app import command
 
 
-@command(inputs=o.INPUTS, out=o.OUT_FOLDER)
+@command(
+    inputs=o.INPUTS,
+    out=o.OUT_FOLDER,
+    append=o.flag("--append", "Add to the stored graph. An input that it has changes nothing."),
+)
 def ingest(**options: Any) -> None:
     """Read raw input into a stored graph."""
     sparklink.ingest(**options)

@@ -8,15 +8,21 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib import import_module
+from pathlib import Path
+from typing import Any
 
-from py4j.protocol import Py4JError
+from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import SparkContext
+from pyspark.errors import PythonException
+from pyspark.sql import SparkSession
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
+from sparklink.errors import SetupError
 from sparklink.runtime.progress import active_steps, log
-from sparklink.spark import session
+from sparklink.spark import can_wait, configure, java_cause, session
 
+LARGE_INPUT = 4 << 20  # bytes from which a command will surely run Spark tasks
 SECONDS_BETWEEN_LINES = 15
 stderr = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
@@ -27,21 +33,45 @@ class _Messages(logging.Handler):
 
 
 @contextmanager
-def running(spark_properties: Mapping[str, str]) -> Iterator[None]:
+def running(spark_properties: Mapping[str, str], options: Mapping[str, Any]) -> Iterator[None]:
     handler, stopped = _Messages(), threading.Event()
+    configure(spark_properties)
+    if can_wait() and _bytes_named(options) > LARGE_INPUT:
+        threading.Thread(target=_start_spark, daemon=True).start()
     log.addHandler(handler)
     log.setLevel(logging.DEBUG if os.environ.get("SPARKLINK_DEBUG") else logging.INFO)
     with ThreadPoolExecutor() as threads:
-        threads.submit(import_module, "sparklink.api.inputs")  # While the JVM starts.
-        threads.submit(_show_progress, session(spark_properties).sparkContext, stopped)
+        threads.submit(_show_progress, stopped)
         try:
             yield
+        except Py4JJavaError as error:
+            raise OSError(f"Spark failed: {java_cause(error)}") from error
+        except PythonException as error:
+            raise OSError(f"A task failed: {str(error).strip().splitlines()[-1]}") from error
         finally:
             stopped.set()
             log.removeHandler(handler)
 
 
-def _show_progress(context: SparkContext, stopped: threading.Event) -> None:
+def _bytes_named(options: Mapping[str, Any]) -> int:
+    paths = [Path(name) for name in options.get("inputs") or [options.get("graph")] if name]
+    files = (file for path in paths for file in (path, *path.glob("*"), *path.glob("*/*")))
+    return sum(file.stat().st_size for file in files if file.is_file())
+
+
+def _start_spark() -> None:
+    """While the driver imports and indexes. If this fails, the first task will say why."""
+    with suppress(SetupError, Py4JError):
+        context = session().sparkContext
+        slots = context.defaultParallelism
+        context.range(slots, numSlices=slots).foreach(_load_kernels)
+
+
+def _load_kernels(_: int) -> None:
+    import_module("sparklink.scores.broadcast")
+
+
+def _show_progress(stopped: threading.Event) -> None:
     """A live bar on a terminal; in a log, a line now and then."""
     columns = (
         SpinnerColumn(),
@@ -54,8 +84,11 @@ def _show_progress(context: SparkContext, stopped: threading.Event) -> None:
     with suppress(Py4JError):
         while not stopped.wait(0.5):
             label = ": ".join(active_steps)
-            tracker = context.statusTracker()
-            stages = [s for s in map(tracker.getStageInfo, tracker.getActiveStageIds()) if s]
+            context = SparkContext._active_spark_context
+            stages = []
+            if context and SparkSession._instantiatedSession:
+                tracker = context.statusTracker()
+                stages = [s for s in map(tracker.getStageInfo, tracker.getActiveStageIds()) if s]
             done, total = sum(s.numCompletedTasks for s in stages), sum(s.numTasks for s in stages)
             if stderr.is_terminal:
                 display.update(bar, description=label, completed=done, total=total or 1)

@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,12 +13,13 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
 from sparklink.errors import InputError
-from sparklink.graph import Facts, Graph
+from sparklink.graph import BATCH, Facts, Graph
 from sparklink.io.multiplex import EDGES_FILE, Names, open_mpx, open_multiplex_edges
 from sparklink.io.roles import EDGES
 from sparklink.io.tables import OpenTable, Reader, naming
 from sparklink.io.text import decode, head_lines, plain_file
 from sparklink.runtime.location import Location
+from sparklink.runtime.record import without_secrets
 from sparklink.runtime.run import Output
 from sparklink.runtime.shared import Shared
 
@@ -50,10 +52,10 @@ class Tally:
         )
 
 
-def total_facts(tallies: Sequence[Tally], schema: pa.Schema, **more: int) -> Facts:
+def total_facts(tallies: Sequence[Tally], schema: pa.Schema, **more: Any) -> Facts:
     times = [time for tally in tallies for time in tally.span if time is not None]
     return Facts(
-        columns=schema.names,
+        columns=[name for name in schema.names if name != BATCH],
         integer_ids=schema.field("src").type == pa.int64(),
         rows=sum(tally.rows for tally in tallies),
         self_loops=sum(tally.self_loops for tally in tallies),
@@ -79,21 +81,24 @@ def read_edges(
     schema = _common_schema(tables, layer_per_file)
     if years and "time" not in schema.names:
         raise InputError("--years needs a time column, and the input has none.")
-    parts, tallies = [], []
-    for table, names in opened:
+    parts, tallies, batches = [], [], []
+    for batch, (table, names) in enumerate(opened):
         layer = re.sub(r"(\.[A-Za-z]\w*)+$", "", table.name.rpartition("/")[2])
-        finish = partial(_finish, run.share(names), layer, schema, years)
+        finish = partial(_finish, run.share(names), {"layer": layer, BATCH: batch}, schema, years)
         part, notes = table.load(finish, schema)
         parts.append(part)
         tallies += notes
-    facts = total_facts(tallies, schema, skipped_rows=len(reader.skipped))
+        own = total_facts(notes, schema)
+        span = [] if own.first_time is None else [own.first_time, own.last_time]
+        batches.append({"source": without_secrets(table.name), "rows": own.rows, "span": span})
+    facts = total_facts(tallies, schema, skipped_rows=len(reader.skipped), batches=batches)
     if not facts.rows:
         cause = "no row lies in those years" if years else "it has no usable rows"
         raise InputError(f"{tables[0].name} is empty: {cause}.")
     stored = {"edges": run.concatenate(parts)}
     if listed := [names.attributes for _, names in opened if names.attributes]:
         stored["attributes"] = run.put(pa.concat_tables(listed, promote_options="default"))
-    return Graph(run.spark, facts, stored)
+    return Graph(run.connect, facts, stored)
 
 
 def _open(reader: Reader, source: Location | DataFrame) -> tuple[OpenTable, Names]:
@@ -132,11 +137,22 @@ def _common_schema(tables: Sequence[OpenTable], layer_per_file: bool) -> pa.Sche
         if 0 < len(without) < len(tables):
             raise InputError(f"{without[0]} has no {role} column, but other inputs have one.")
     integers = all(table.types[end] == pa.int64() for table in tables for end in ("src", "dst"))
-    types = dict.fromkeys(("src", "dst"), pa.int64() if integers else pa.string())
+    roles = {role for table in tables for role in table.types}
+    return edge_schema(integers, roles | {"layer"} if layer_per_file else roles)
+
+
+def edge_schema(integer_ids: bool, roles: Collection[str]) -> pa.Schema:
+    types = dict.fromkeys(("src", "dst"), pa.int64() if integer_ids else pa.string())
     for role in EDGES.optional:
-        if any(role in table.types for table in tables) or (role == "layer" and layer_per_file):
+        if role in roles:
             types[role] = pa.string() if role == "layer" else pa.float64()
-    return pa.schema(types)
+    return pa.schema(types | {BATCH: pa.int32()})
+
+
+def with_defaults(columns: dict[str, pa.Array], schema: pa.Schema, **defaults: object) -> pa.Table:
+    defaults, rows = {"weight": 1.0, **defaults}, len(columns["src"])
+    filled = [columns[n] if n in columns else pa.repeat(defaults[n], rows) for n in schema.names]
+    return pa.table(filled, names=schema.names).cast(schema)
 
 
 def relabel(values: pa.ChunkedArray, old: pa.Array, new: pa.Array) -> pa.ChunkedArray:
@@ -144,7 +160,7 @@ def relabel(values: pa.ChunkedArray, old: pa.Array, new: pa.Array) -> pa.Chunked
 
 
 def _finish(
-    shared: Shared[Names], layer: str, schema: pa.Schema, years: Years | None, rows: pa.Table
+    shared: Shared[Names], defaults: dict, schema: pa.Schema, years: Years | None, rows: pa.Table
 ) -> Output:
     names = shared.get()
     columns = {name: rows[name] for name in rows.schema.names}
@@ -154,11 +170,7 @@ def _finish(
     if names.layers and "layer" in columns:
         old, new = pa.array(names.layers.keys()), pa.array(names.layers.values())
         columns["layer"] = relabel(columns["layer"], old, new)
-    defaults = {"weight": 1.0, "layer": layer}
-    edges = pa.table(
-        [columns[n] if n in columns else pa.repeat(defaults[n], len(rows)) for n in schema.names],
-        names=schema.names,
-    ).cast(schema)
+    edges = with_defaults(columns, schema, **defaults)
     if years:
         time = edges["time"].to_numpy()
         dated = time.astype("datetime64[s]").astype("datetime64[Y]").astype(int) + 1970

@@ -72,7 +72,7 @@ def coauthor_graph(
         edges, tallies = run.transform(_coauthors, papers, COAUTHORS)
     more = {"papers": total, "authorships": authorships, "aliases": len(aliases)}
     facts = total_facts(tallies, COAUTHORS, **more)
-    return Graph(run.spark, facts, {"edges": edges, "papers": papers})
+    return Graph(run.connect, facts, {"edges": edges, "papers": papers})
 
 
 def _main_names(groups: Iterable[list[str]]) -> pa.Table:

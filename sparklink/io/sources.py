@@ -14,6 +14,7 @@ from pyspark.sql.types import NumericType
 
 from sparklink.errors import InputError
 from sparklink.graph import Graph
+from sparklink.io.catalog import TABLE_PREFIX
 from sparklink.io.csv_file import append_csv
 from sparklink.io.dblp import is_dblp, read_dblp
 from sparklink.io.edges import Years, read_edges
@@ -22,7 +23,7 @@ from sparklink.io.output import PathName
 from sparklink.io.papers import is_paper_table, read_paper_table
 from sparklink.io.roles import NODES, OTHER
 from sparklink.io.store import open_stored
-from sparklink.io.tables import TABLE_PREFIX, BadRow, Reader, TableSource
+from sparklink.io.tables import BadRow, Reader, TableSource
 from sparklink.runtime.location import Location
 from sparklink.runtime.progress import log
 from sparklink.runtime.run import Run
@@ -59,6 +60,7 @@ def open_graph(
         graph = _read_raw(run, listed_sources, out, reading)
     elif "years" in reading:
         raise InputError("--years applies to raw input, and this is a stored graph.")
+    run.input_rows = graph.facts.rows
     return graph if nodes is None else _with_attributes(run, graph, nodes)
 
 
@@ -68,11 +70,16 @@ def _stored(run: Run, sources: Sequence[Graph | TableSource]) -> Graph | None:
     for source in sources:
         if isinstance(source, DataFrame) or str(source).startswith(TABLE_PREFIX):
             continue
-        graph = source if isinstance(source, Graph) else open_stored(run, run.locate(str(source)))
+        # A Graph is opened again too, because its folder may have been appended to since.
+        stored = source.stored if isinstance(source, Graph) else None
+        folder = stored.folder if stored else run.locate(str(source))
+        graph = open_stored(run, folder)
         if graph:
             if len(sources) > 1:
                 raise InputError("A stored graph cannot be combined with other inputs.")
-            run.inputs += graph.tables.values()
+            run.inputs.append(folder)
+            for name in graph.tables.keys() - {"index"}:  # Only the driver reads the index.
+                graph.tables[name] = run.reachable(graph.tables[name])
             return graph
     return None
 

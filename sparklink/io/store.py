@@ -3,8 +3,9 @@
 from dataclasses import asdict
 
 from sparklink.errors import InputError
-from sparklink.graph import Facts, Graph
-from sparklink.io.output import Destination, read_manifest
+from sparklink.graph import Facts, Graph, Stored
+from sparklink.io.manifest import UNFINISHED, read_manifest
+from sparklink.io.output import Destination
 from sparklink.runtime.location import Location
 from sparklink.runtime.run import Run
 
@@ -14,6 +15,8 @@ FORMAT_VERSION = 1
 def open_stored(run: Run, folder: Location) -> Graph | None:
     """The graph in the folder, if it holds one."""
     manifest = read_manifest(folder)
+    if manifest.get("kind") == UNFINISHED:
+        raise InputError(f"{folder} is still being written, or its writer died.")
     if manifest.get("kind") != "graph":
         return None
     if manifest["format"] > FORMAT_VERSION:
@@ -21,23 +24,31 @@ def open_stored(run: Run, folder: Location) -> Graph | None:
             f"{folder} has graph format {manifest['format']}, and this sparklink reads up to "
             f"{FORMAT_VERSION}. Upgrade sparklink."
         )
-    tables = {name: folder / name for name in manifest["tables"]}
+    tables = {name: folder / entry for name, entry in manifest["tables"].items()}
     for name, table in list(tables.items()):
         if not table.exists():
             if name != "index":
                 raise InputError(f"{folder} is damaged: its {name} table is missing.")
             del tables[name]
-    run.inputs.append(folder)
-    return Graph(run.spark, Facts(**manifest["facts"]), tables)
+    stored = Stored(folder, manifest["run"]["id"])
+    return Graph(run.connect, Facts(**manifest["facts"]), tables, stored)
+
+
+def confirm_unchanged(graph: Graph) -> None:
+    """Call this once a graph's tables are read: parts of two versions must not make a result."""
+    if graph.stored:
+        folder, version = graph.stored
+        if read_manifest(folder).get("run", {}).get("id") != version:
+            raise OSError(f"{folder} was replaced while it was being read. Run this again.")
 
 
 def store(run: Run, graph: Graph, destination: Destination) -> Graph:
-    folder = run.new_location()
+    # In an object store the new tables lie beside the old ones until the manifest is replaced.
+    suffix = f"-{run.token}" if destination.in_object_store else ""
+    folder, entries = run.new_location(), {name: name + suffix for name in sorted(graph.tables)}
     for name, table in graph.tables.items():
-        if run.scratch.contains(table):
-            table.move_to(folder / name)
-        else:
-            table.copy_to(folder / name)
-    about = {"format": FORMAT_VERSION, "tables": sorted(graph.tables), "facts": asdict(graph.facts)}
+        (table.move_to if run.owns(table) else table.copy_to)(folder / entries[name])
+    about = {"format": FORMAT_VERSION, "tables": entries, "facts": asdict(graph.facts)}
     stored = destination.write_folder(folder, "graph", **about)
-    return Graph(run.spark, graph.facts, {name: stored / name for name in graph.tables})
+    tables = {name: stored / entry for name, entry in entries.items()}
+    return Graph(run.connect, graph.facts, tables, Stored(stored, run.token))

@@ -11,6 +11,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from sparklink.errors import InputError, check_choice
+from sparklink.io.catalog import CatalogTable
 from sparklink.io.cells import cell_type, clean_columns
 from sparklink.io.layout import Layout, detect_layout
 from sparklink.io.roles import SKIP, Shape, given_roles, named_roles
@@ -19,7 +20,6 @@ from sparklink.runtime.location import Location
 from sparklink.runtime.progress import step
 from sparklink.runtime.run import Output, Piece, Run
 
-TABLE_PREFIX = "table:"
 PIECE_BYTES = 24 << 20
 TableSource = str | PathLike[str] | DataFrame
 
@@ -51,12 +51,9 @@ class Reader:
         """What a name stands for: a table, a Parquet folder, or the files of a folder or glob."""
         if isinstance(source, DataFrame):
             return [source]
-        if str(source).startswith(TABLE_PREFIX):
-            name = str(source).removeprefix(TABLE_PREFIX)
-            if not self.run.spark.catalog.tableExists(name):
-                raise InputError(f"The catalog has no table {name}.")
-            self.run.input_tables.add(name.lower())
-            return [self.run.spark.table(name)]
+        if table := CatalogTable.named(self.run, source):
+            self.run.input_tables.add(str(table))
+            return [table.read()]
         found: list[Location | DataFrame] = []
         for match in self.run.locate(str(source)).matches():
             self.run.inputs.append(match)

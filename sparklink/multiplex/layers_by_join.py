@@ -2,7 +2,6 @@
 
 import numpy as np
 from graphframes import GraphFrame
-from graphframes.lib import AggregateMessages as AM
 from pyspark.sql import functions as F
 
 from sparklink.graph import Graph
@@ -18,6 +17,8 @@ def overlap_by_join(graph: Graph) -> Array:
     cell = F.array_position(F.lit(names), F.col("target")) * (len(names) + 1) + F.array_position(
         F.lit(names), F.col("layer")
     )
+    from graphframes.lib import AggregateMessages as AM  # It imports all of Spark ML.
+
     message = [AM.edge["cell"]]
     degrees = GraphFrame(
         graph.vertices, shared.select("src", "dst", cell.alias("cell"))

@@ -1,12 +1,16 @@
 """A run whose tasks cannot see the driver's disk."""
 
 import atexit
+import re
+import tempfile
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 from py4j.protocol import Py4JError
 from pyspark import AccumulatorParam
 from pyspark.sql import DataFrame, SparkSession
@@ -14,16 +18,26 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from sparklink.errors import InputError, SetupError
+from sparklink.machine import machine_memory
 from sparklink.runtime.location import Location
+from sparklink.runtime.parcels import CHUNKS, Chunk, assemble, cut, received
 from sparklink.runtime.run import Output, Piece, Run, attempt, checked, cut_piece, read_parquet
-from sparklink.runtime.shared import Mapped, Shared
-from sparklink.runtime.workers import Item
-from sparklink.spark import jvm, session
+from sparklink.runtime.shared import Mapped, OnEachExecutor, Shared, executor_disk, write_mapped
+from sparklink.runtime.workers import Item, Result
+from sparklink.spark import can_wait, jvm, session
 
 SCRATCH_PROPERTY = "spark.sparklink.scratch"
+DRIVER_BYTES_PROPERTY = "spark.sparklink.driverIndexBytes"
+SCRATCH_NAME = r"sparklink-\w+-shared"
+STARTED = "started"  # a file, since folders in an object store have no time
+ABANDONED_SECONDS = 7 * 86_400
+MODEST_BYTES = 1 << 28  # what any driver or executor is taken to have room for
+BROADCAST_BYTES, ROW_BYTES = 64 << 20, 1 << 18
 
 
 def start_run(spark: SparkSession | None = None) -> Run:
+    if not spark and can_wait():
+        return Run(None)
     spark = spark or session()
     master = str(spark.sparkContext.master)
     if master == "local" or master.startswith("local["):
@@ -35,6 +49,15 @@ def start_run(spark: SparkSession | None = None) -> Run:
             f"add --conf {SCRATCH_PROPERTY}=hdfs:///tmp/sparklink, or set a checkpoint folder."
         )
     return ClusterRun(spark, shared)
+
+
+def on_executors(run: Run, size: int) -> "ClusterRun | None":
+    """The run, if arrays of this size are better made away from its driver."""
+    if not isinstance(run, ClusterRun):
+        return None
+    return (
+        run if size > int(run.spark.conf.get(DRIVER_BYTES_PROPERTY, None) or MODEST_BYTES) else None
+    )
 
 
 class _Notes(AccumulatorParam):
@@ -52,29 +75,79 @@ class ClusterRun(Run):
 
     def __init__(self, spark: SparkSession, shared_folder: str) -> None:
         super().__init__(spark)
-        self.scratch = self.locate(shared_folder) / f"{self.disk.name}-shared"
+        root = self.locate(shared_folder)
+        root.make_folder()
+        for folder in (root / name for name in root.names() if re.fullmatch(SCRATCH_NAME, name)):
+            with suppress(OSError):  # It may be another user's.
+                if time.time() - (folder / STARTED).modified() > ABANDONED_SECONDS:
+                    folder.delete()
+        self.scratch = root / f"{self.disk.name}-shared"
         self.cleanup.callback(self.scratch.delete)
+        (self.scratch / STARTED).write(b"")
 
     def memory(self) -> int:
-        heap = self.spark.sparkContext.getConf().get("spark.executor.memory", "1g")
-        executor = jvm(self.spark).org.apache.spark.util.Utils.memoryStringToMb(heap) << 20
-        # Executors map only the finished index, a quarter of what building it takes.
-        return min(super().memory(), 4 * int(executor))
+        in_container = self.spark.conf.get("spark.submit.deployMode", "client") == "cluster"
+        return max(self._beside_heap("driver"), MODEST_BYTES) if in_container else super().memory()
+
+    def task_can_hold(self, size: int) -> bool:
+        if size <= MODEST_BYTES:
+            return True
+        if str(self.spark.sparkContext.master).startswith(("yarn", "k8s")):
+            return size <= self._beside_heap("executor")
+        return size <= self.ask(machine_memory) * 3 // 4
 
     def keep(self, folder: Location) -> Location:
         kept = super().keep(folder)
         atexit.register(_delete_if_reachable, kept)
         return kept
 
+    def reachable(self, table: Location) -> Location:
+        # With scratch on a mounted disk, other local paths are taken to be mounted too.
+        if not table.local or self.scratch.local:
+            return table
+        copy = self.new_location() / table.name
+        table.copy_to(copy)
+        return copy
+
     def count(self, table: Location) -> int:
         return self.frame(table).count()
 
-    def share(self, value: Item) -> Shared[Item]:
-        mapped = Mapped.write(value, self.new_path())
-        mapped.broadcast(self.spark.sparkContext)
-        for chunk in mapped.chunks:
+    def share_path(self, path: Path) -> Shared[Path]:
+        chunks = [self.spark.sparkContext.broadcast(chunk) for chunk in cut(path, BROADCAST_BYTES)]
+        for chunk in chunks:
             self.cleanup.callback(chunk.destroy)
-        return mapped
+        link = self.new_path()
+        link.symlink_to(path)
+        return OnEachExecutor(link, lambda copy: assemble(received(chunks), copy))
+
+    def derive(self, build: Callable[[], Item]) -> Shared[Item]:
+        """As `share`, but each executor builds the value for itself."""
+        return Mapped(OnEachExecutor(self.new_path(), lambda file: write_mapped(build(), file)))
+
+    def ask(self, question: Callable[[], Result]) -> Result:
+        """A small answer from the executors. Every slot is asked, so all `derive` at once."""
+        return self.map(lambda _: question(), range(max(self.slots, 2)))[0]
+
+    def build_folder(self, build: Callable[[Path], None]) -> Path:
+        """A folder on the driver's disk, filled by a task."""
+
+        def built(_: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            with tempfile.TemporaryDirectory(dir=executor_disk()) as disk:
+                build(Path(disk, "built"))
+                for chunk in cut(Path(disk, "built"), ROW_BYTES):
+                    yield pa.RecordBatch.from_pylist([chunk._asdict()], CHUNKS)
+
+        one_task = self.spark.range(1, numPartitions=1)
+        rows = one_task.mapInArrow(built, from_arrow_schema(CHUNKS))  # type: ignore[arg-type]
+        table, folder = self.new_location(), self.new_path()
+        rows.write.option("parquet.enable.dictionary", "false").parquet(table.uri)
+        for file in self.files(table):
+            reader = pq.ParquetFile(file, pre_buffer=False)
+            for group in range(reader.num_row_groups):
+                for batch in reader.iter_batches(64, [group]):
+                    assemble((Chunk(**row) for row in batch.to_pylist()), folder)
+        table.delete()
+        return folder
 
     def produce(
         self, function: Callable[[Item], Output], items: Sequence[Item], schema: pa.Schema
@@ -112,8 +185,16 @@ class ClusterRun(Run):
 
         return self._apply(apply, self._whole_files(staged), schema)
 
+    def _beside_heap(self, role: str) -> int:
+        """What a container leaves to Python."""
+        to_megabytes = jvm(self.spark).org.apache.spark.network.util.JavaUtils.byteStringAsMb
+        settings = self.spark.sparkContext.getConf()
+        parts = (f"spark.{role}.memoryOverhead", f"spark.{role}.pyspark.memory")
+        sizes = [settings.get(part, "0") for part in parts]
+        return sum(int(size if size.isdigit() else to_megabytes(size)) for size in sizes) << 20
+
     def _whole_files(self, folder: Location) -> DataFrame:
-        files = self.spark.read.format("binaryFile").load(folder.uri)
+        files = self.spark.read.format("binaryFile").load(self.reachable(folder).uri)
         return files.select(F.col("path").alias("key"), "content")
 
     def _apply(

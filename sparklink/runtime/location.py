@@ -1,99 +1,101 @@
-"""A path on any file system that Hadoop can reach."""
+"""A file or folder, wherever it is. On the local disk it needs no JVM."""
 
-from contextlib import closing
+import glob
+import os
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
-
-from py4j.protocol import Py4JJavaError
-from pyspark.sql import SparkSession
 
 from sparklink.errors import InputError
-from sparklink.spark import jvm
 
 
 class Location:
-    def __init__(self, spark: SparkSession, path: str | Path) -> None:
-        self._spark = spark
-        self._hadoop: Any = spark.sparkContext._jsc.hadoopConfiguration()
-        text = str(path.absolute().as_posix() if isinstance(path, Path) else path)
-        if not text:
-            raise InputError("A path is empty.")
-        given = jvm(spark).org.apache.hadoop.fs.Path(text)
-        try:
-            system = given.getFileSystem(self._hadoop)
-        except Py4JJavaError as error:
-            raise InputError(f"Cannot open {text}: {error.java_exception.getMessage()}") from None
-        on_disk = system.getUri().getScheme() == "file"
-        if on_disk:
-            # The raw system writes no checksum files. Links are resolved so paths compare.
-            system = system.getRaw()
-            real = Path(given.toUri().getPath()).expanduser().resolve()
-            given = jvm(spark).org.apache.hadoop.fs.Path(str(real))
-        self._system = system
-        self._path = system.makeQualified(given)
-        self.uri: str = self._path.toString()
-        self.name: str = self._path.getName()
-        self.local = Path(self._path.toUri().getPath()) if on_disk else None
+    """`HadoopLocation` is the same on any other file system."""
+
+    in_object_store = False
+    local: Path | None
+
+    def __init__(self, path: Path) -> None:
+        self.local = self._path = path.expanduser().resolve()  # so that paths compare
+        self.uri, self.name = f"file:{self._path}", self._path.name
 
     def __str__(self) -> str:
         return str(self.local or self.uri)
 
-    def __truediv__(self, name: str) -> Self:
-        return type(self)(self._spark, f"{self.uri}/{name}")
+    def __truediv__(self, name: str) -> "Location":
+        return Location(self._path / name)
 
-    def sibling(self, name: str) -> Self:
-        return type(self)(self._spark, f"{self.uri.rpartition('/')[0]}/{name}")
+    def sibling(self, name: str) -> "Location":
+        return self / f"../{name}"
 
     def contains(self, other: "Location") -> bool:
         return f"{other.uri}/".startswith(f"{self.uri.rstrip('/')}/")
 
     def exists(self) -> bool:
-        return bool(self._system.exists(self._path))
+        return self._path.exists()
 
     def is_folder(self) -> bool:
-        return bool(self._system.isDirectory(self._path))
+        return self._path.is_dir()
 
     def names(self) -> list[str]:
-        return sorted(entry.getPath().getName() for entry in self._system.listStatus(self._path))
+        return sorted(os.listdir(self._path))
 
-    def children(self) -> list[Self]:
+    def modified(self) -> float:
+        return self._path.stat().st_mtime
+
+    def children(self) -> list["Location"]:
         """The entries that hold data: Hadoop hides names that start with a dot or underscore."""
         return [self / name for name in self.names() if name[0] not in "._"]
 
-    def matches(self) -> list[Self]:
+    def matches(self) -> Sequence["Location"]:
         """This path if it exists, or else the paths that it matches as a glob."""
-        if self.exists():
-            return [self]
-        found = sorted(entry.getPath().toString() for entry in self._glob())
-        if not found:
-            raise InputError(f"{self} does not exist.")
-        return [type(self)(self._spark, uri) for uri in found]
+        if found := [self] if self.exists() else self._glob():
+            return found
+        raise InputError(f"{self} does not exist.")
 
-    def _glob(self) -> list[Any]:
-        return list(self._system.globStatus(self._path) or [])
+    def _glob(self) -> Sequence["Location"]:
+        return [Location(Path(path)) for path in sorted(glob.glob(str(self._path)))]
 
     def read_text(self) -> str:
-        with closing(self._system.open(self._path)) as stream:
-            return str(jvm(self._spark).org.apache.commons.io.IOUtils.toString(stream, "UTF-8"))
+        return self._path.read_text("utf-8")
 
     def write(self, content: bytes) -> None:
-        with closing(self._system.create(self._path, True)) as stream:
-            stream.write(content)
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._path.write_bytes(content)
 
     def make_folder(self) -> None:
-        self._system.mkdirs(self._path)
+        self._path.mkdir(parents=True, exist_ok=True)
 
     def copy_to(self, target: "Location") -> None:
-        files = jvm(self._spark).org.apache.hadoop.fs.FileUtil
-        files.copy(self._system, self._path, target._system, target._path, False, self._hadoop)
+        target._receive(self)
 
     def move_to(self, target: "Location") -> None:
-        target.sibling(".").make_folder()
-        if not self._system.getUri().equals(target._system.getUri()):
+        if not target._take(self):
             self.copy_to(target)
             self.delete()
-        elif not self._system.rename(self._path, target._path):
-            raise OSError(f"Could not move {self} to {target}.")
 
     def delete(self) -> None:
-        self._system.delete(self._path, True)
+        with suppress(FileNotFoundError):
+            (shutil.rmtree if self.is_folder() else os.unlink)(self._path)
+
+    def _take(self, source: "Location") -> bool:
+        """Rename the source to this, if both are on one file system."""
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        if not source.local or source.local.stat().st_dev != self._path.parent.stat().st_dev:
+            return False
+        with suppress(OSError):  # Two mounts of one device refuse too.
+            return bool(source.local.rename(self._path))
+        return False
+
+    def _receive(self, source: "Location") -> None:
+        source._send(self._path)
+
+    def _send(self, path: Path) -> None:
+        if not self.is_folder():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(self._path, path)
+            return
+        path.mkdir(parents=True)
+        for name in self.names():  # Unlike copytree, this stops at the first error.
+            (self / name)._send(path / name)

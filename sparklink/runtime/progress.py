@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sparklink.runtime.record import current_record
+
 log = logging.getLogger("sparklink")
 active_steps: list[str] = []
 
@@ -17,4 +19,6 @@ def step(label: str) -> Iterator[None]:
         yield
     finally:
         active_steps.pop()
-        log.debug("%s: %.1f s", label, time.perf_counter() - started)
+        took, seconds = time.perf_counter() - started, current_record().seconds
+        seconds[label] = seconds.get(label, 0) + took
+        log.debug("%s: %.1f s", label, took)

@@ -1,10 +1,12 @@
 """One run of a command: its scratch folders and the Parquet tables that its tasks write."""
 
+import re
 import tempfile
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,12 +15,18 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 
 from sparklink.errors import InputError
+from sparklink.machine import local_slots, machine_memory
+from sparklink.runtime.hadoop import on_hadoop
 from sparklink.runtime.location import Location
-from sparklink.runtime.shared import Mapped, Shared
+from sparklink.runtime.scratch import process_folder
+from sparklink.runtime.shared import InMemory, Mapped, Shared, write_mapped
 from sparklink.runtime.workers import Item, Result, Workers
-from sparklink.spark import jvm, machine_memory
+from sparklink.spark import jvm, local_disk, session
 
 ROWS_PER_FILE = 2_000_000
+SMALL_FILE = 4 << 20
+SCHEME = r"[A-Za-z][\w+.-]*:/"
+FEW_VALUES = ("batch", "layer", "rank", "time", "type")
 # A task's rows, and a small note for the driver.
 Output = tuple[pa.Table, Any]
 
@@ -48,26 +56,47 @@ def checked(results: Sequence[Result | InputError]) -> list[Result]:
     return [result for result in results if not isinstance(result, InputError)]
 
 
+def part_name(token: str, number: int) -> str:
+    """Names differ between runs, so a reader cannot mix the parts of two versions."""
+    return f"part-{number:07}-{token}.parquet"
+
+
 def write_parquet(table: pa.Table, path: Path) -> None:
     # Ids are too many for a dictionary to pay, and their statistics prune nothing.
-    few_values = [name for name in ("layer", "rank", "time", "type") if name in table.schema.names]
+    few_values = [name for name in FEW_VALUES if name in table.schema.names]
     pq.write_table(table, path, use_dictionary=few_values, write_statistics=few_values)
+
+
+def write_parts(parts: Iterable[pa.Table], folder: Path, token: str) -> None:
+    folder.mkdir()
+    for number, part in enumerate(parts):
+        write_parquet(part, folder / part_name(token, number))
 
 
 class Run(Workers):
     """Local mode, where tasks read and write the driver's disk directly with Arrow."""
 
-    def __init__(self, spark: SparkSession) -> None:
-        self.spark = spark
-        self.slots = spark.sparkContext.defaultParallelism
+    def __init__(self, spark: SparkSession | None) -> None:
+        """With no session, one is started when a task or a DataFrame first needs it."""
+        self.connect = (lambda: spark) if spark else session
+        self.slots = spark.sparkContext.defaultParallelism if spark else local_slots()
+        hadoop = spark and spark.sparkContext._jsc.hadoopConfiguration()
+        self._on_disk_by_default = not hadoop or hadoop.get("fs.defaultFS").startswith("file:")
         self.cleanup = ExitStack()
         self.inputs: list[Location] = []
         self.input_tables: set[str] = set()
+        self.input_rows: int | None = None
+        self._fetched: dict[str, Path] = {}
+        self.token = uuid.uuid4().hex[:12]
         # Spark removes its own folder when the application ends, even after a crash in Python.
-        self._session_disk = Path(spark.sparkContext._temp_dir)
-        scratch = tempfile.TemporaryDirectory(prefix="sparklink-", dir=self._session_disk)
+        parent = spark.sparkContext._temp_dir if spark else process_folder(local_disk())
+        scratch = tempfile.TemporaryDirectory(prefix="sparklink-", dir=parent)
         self.disk = Path(self.cleanup.enter_context(scratch))
         self.scratch = self.locate(self.disk)
+
+    @cached_property
+    def spark(self) -> SparkSession:
+        return self.connect()
 
     def __enter__(self) -> Self:
         return self
@@ -76,11 +105,20 @@ class Run(Workers):
         self.cleanup.close()
 
     def memory(self) -> int:
-        """Bytes that arrays may take on the smallest machine involved."""
+        """Bytes that the driver's arrays may take."""
         return machine_memory() * 3 // 4
 
+    def task_can_hold(self, size: int) -> bool:
+        return size <= self.memory()
+
     def locate(self, path: str | Path) -> Location:
-        return Location(self.spark, path)
+        if not str(path):
+            raise InputError("A path is empty.")
+        if isinstance(path, Path) or (self._on_disk_by_default and not re.match(SCHEME, path)):
+            return Location(Path(path))
+        if re.match("file:/[^/]", path):
+            return Location(Path(path.removeprefix("file:")))
+        return on_hadoop(self.spark, path)
 
     def new_path(self) -> Path:
         """A free name on the driver's disk."""
@@ -89,6 +127,9 @@ class Run(Workers):
     def new_location(self) -> Location:
         """A free name that tasks can reach."""
         return self.scratch / uuid.uuid4().hex
+
+    def owns(self, path: Location) -> bool:
+        return self.scratch.contains(path) or self.locate(self.disk).contains(path)
 
     def keep(self, folder: Location) -> Location:
         """Move a result out of this run's scratch, to last as long as the Spark session."""
@@ -100,12 +141,17 @@ class Run(Workers):
         """A file or folder as a path on the driver's disk."""
         if source.local:
             return source.local
-        copy = self.new_path() / source.name
-        source.copy_to(self.locate(copy))
-        return copy
+        if source.uri not in self._fetched:
+            self._fetched[source.uri] = self.new_path() / source.name
+            source.copy_to(self.locate(self._fetched[source.uri]))
+        return self._fetched[source.uri]
+
+    def reachable(self, table: Location) -> Location:
+        """The table, or a copy of it, where tasks can read it."""
+        return table
 
     def frame(self, table: Location) -> DataFrame:
-        return self.spark.read.parquet(table.uri)
+        return self.spark.read.parquet(self.reachable(table).uri)
 
     def save(self, frame: DataFrame) -> Location:
         table = self.new_location()
@@ -114,10 +160,8 @@ class Run(Workers):
 
     def put(self, rows: pa.Table, least_per_file: int = 200_000) -> Location:
         """Store rows that the driver holds."""
-        folder = self.new_path()
-        folder.mkdir()
-        for number, block in enumerate(self.blocks(len(rows), least_per_file, ROWS_PER_FILE)):
-            write_parquet(rows[block], folder / f"part-{number:05}.parquet")
+        folder, blocks = self.new_path(), self.blocks(len(rows), least_per_file, ROWS_PER_FILE)
+        write_parts((rows[block] for block in blocks), folder, self.token)
         table = self.new_location()
         self.locate(folder).move_to(table)
         return table
@@ -148,11 +192,15 @@ class Run(Workers):
             return tables[0]
         whole = self.new_location()
         for number, file in enumerate(file for table in tables for file in table.children()):
-            file.move_to(whole / f"part-{number:05}.parquet")
+            file.move_to(whole / part_name(self.token, number))
         return whole
 
     def share(self, value: Item) -> Shared[Item]:
-        return Mapped.write(value, self.new_path())
+        return Mapped(self.share_path(write_mapped(value, self.new_path())))
+
+    def share_path(self, path: Path) -> Shared[Path]:
+        """A file or folder of the driver's, on the disk of whichever machine asks."""
+        return InMemory(path)
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         if len(items) <= 1:  # Not worth starting a worker for.
@@ -164,21 +212,21 @@ class Run(Workers):
         self, function: Callable[[Item], Output], items: Sequence[Item], schema: pa.Schema
     ) -> tuple[Location, list[Any]]:
         """A table of each item's rows, and each item's note."""
-        folder = self.new_path()
-        folder.mkdir()
-
-        def write(numbered: tuple[int, Item]) -> Any:
-            rows, note = function(numbered[1])
-            write_parquet(rows.cast(schema), folder / f"part-{numbered[0]:05}.parquet")
-            return note
-
-        return self.locate(folder), self.map(write, list(enumerate(items)))
+        return self._produce(function, [[item] for item in items], schema)
 
     def transform(
         self, function: Callable[[pa.Table], Output], table: Location, schema: pa.Schema
     ) -> tuple[Location, list[Any]]:
         """`produce`, over the files of a table."""
-        return self.produce(lambda file: function(read_parquet(file)), self.files(table), schema)
+        files = self.files(table)
+        groups: list[list[Path]] = []
+        size = SMALL_FILE
+        for file in files:  # A task costs more than a small file does, so it takes several.
+            if len(files) <= 4 * self.slots or size >= SMALL_FILE:
+                groups, size = [*groups, []], 0
+            groups[-1].append(file)
+            size += file.stat().st_size
+        return self._produce(lambda file: function(read_parquet(file)), groups, schema)
 
     def scan(
         self,
@@ -194,6 +242,21 @@ class Run(Workers):
     def free_shuffles(self) -> None:
         """Spark deletes a finished shuffle's files only once the JVM has collected its plan."""
         jvm(self.spark).System.gc()
+
+    def _produce(
+        self, function: Callable[[Item], Output], groups: list[list[Item]], schema: pa.Schema
+    ) -> tuple[Location, list[Any]]:
+        folder, token = self.new_path(), self.token
+        folder.mkdir()
+
+        def write(numbered: tuple[int, list[Item]]) -> Sequence[Any]:
+            tables, notes = zip(*map(function, numbered[1]), strict=True)
+            rows = pa.concat_tables([table.cast(schema) for table in tables])
+            write_parquet(rows, folder / part_name(token, numbered[0]))
+            return notes
+
+        written = self.map(write, list(enumerate(groups)))
+        return self.locate(folder), [note for notes in written for note in notes]
 
     def files(self, table: Location) -> list[Path]:
         path = self.fetch(table)

@@ -2,19 +2,20 @@
 
 import fcntl
 import mmap
+import os
 import pickle
 import shutil
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
-from pyspark import Broadcast, SparkContext, SparkFiles, cloudpickle
+from pyspark import SparkContext, cloudpickle
 
 Value = TypeVar("Value")
 Held = TypeVar("Held", covariant=True)
 ALIGNMENT = 64
-CHUNK_BYTES = 64 << 20
+WORD = 8
 
 
 class Shared(Protocol[Held]):
@@ -31,55 +32,56 @@ class InMemory(Generic[Value]):
 
 @dataclass
 class Mapped(Generic[Value]):
-    """A pickle whose arrays lie in one file. On a cluster, broadcasts carry that file."""
+    """A pickle whose arrays lie in one file, as `write_mapped` lays them out."""
 
-    path: Path
-    spans: list[tuple[int, int]]
-    chunks: list[Broadcast] = field(default_factory=list)
-
-    @classmethod
-    def write(cls, value: Value, path: Path) -> "Mapped[Value]":
-        buffers: list[pickle.PickleBuffer] = []
-        skeleton = cloudpickle.dumps(value, protocol=5, buffer_callback=buffers.append)
-        spans = []
-        with open(path, "wb") as file:
-            for content in [memoryview(skeleton), *(buffer.raw() for buffer in buffers)]:
-                file.write(bytes(-file.tell() % ALIGNMENT))
-                spans.append((file.tell(), content.nbytes))
-                file.write(content)
-        return cls(path, spans)
-
-    def broadcast(self, context: SparkContext) -> None:
-        with open(self.path, "rb") as file:
-            while chunk := file.read(CHUNK_BYTES):
-                self.chunks.append(context.broadcast(chunk))
+    file: Shared[Path]
 
     def get(self) -> Value:
-        with open(self._executor_copy() if self.chunks else self.path, "rb") as file:
+        with open(self.file.get(), "rb") as file:
             # A private mapping is writable, so Numba sees the types it has already compiled.
             mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
-        skeleton, *buffers = (mapped[start : start + size] for start, size in self.spans)
+        spans = pickle.loads(mapped[int.from_bytes(mapped[-WORD:]) : -WORD])
+        skeleton, *buffers = (mapped[start : start + size] for start, size in spans)
         value: Value = pickle.loads(skeleton, buffers=buffers)
         return value
 
-    def _executor_copy(self) -> Path:
-        if SparkContext._active_spark_context:
-            return self.path
-        root = Path(SparkFiles.getRootDirectory(), "sparklink")
-        copy = root / self.path.parent.name / self.path.name
-        root.mkdir(exist_ok=True)
-        with open(root / "lock", "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not copy.exists():
-                for earlier_run in set(root.glob("*/")) - {copy.parent}:
-                    shutil.rmtree(earlier_run, ignore_errors=True)
-                copy.parent.mkdir(exist_ok=True)
-                with open(copy.with_suffix(".part"), "wb") as file:
-                    file.writelines(self._received())
-                copy.with_suffix(".part").rename(copy)
-        return copy
 
-    def _received(self) -> Iterator[bytes]:
-        for chunk in self.chunks:
-            yield chunk.value
-            del chunk._value  # Otherwise the worker keeps a second copy on its heap.
+def write_mapped(value: object, path: Path) -> Path:
+    buffers: list[pickle.PickleBuffer] = []
+    skeleton = cloudpickle.dumps(value, protocol=5, buffer_callback=buffers.append)
+    spans = []
+    with open(path, "wb") as file:
+        for content in [memoryview(skeleton), *(buffer.raw() for buffer in buffers)]:
+            file.write(bytes(-file.tell() % ALIGNMENT))
+            spans.append((file.tell(), content.nbytes))
+            file.write(content)
+        file.write(pickle.dumps(spans) + file.tell().to_bytes(WORD))
+    return path
+
+
+def executor_disk() -> Path:
+    """In a task, a folder that Spark removes when the executor ends."""
+    return Path(os.environ["SPARK_LOCAL_DIRS"].split(",")[0])
+
+
+@dataclass
+class OnEachExecutor:
+    """A file or folder that the first task on each executor makes, and the rest reuse."""
+
+    on_driver: Path
+    make: Callable[[Path], object]
+
+    def get(self) -> Path:
+        path = self.on_driver
+        if not SparkContext._active_spark_context:
+            root = executor_disk() / "sparklink"
+            path = root / path.parent.name / path.name
+            for earlier_run in set(root.glob("*/")) - {path.parent}:
+                shutil.rmtree(earlier_run, ignore_errors=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with open(path.with_suffix(".lock"), "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not path.exists():
+                self.make(path.with_suffix(".part"))
+                path.with_suffix(".part").rename(path)
+        return path

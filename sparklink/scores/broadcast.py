@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -18,36 +19,45 @@ from sparklink.scores.predictor import Links, Predictor
 ROWS_PER_TASK = 2_000_000
 
 
-def top_links(
-    run: Run,
-    names: pa.Array,
-    predictor: Predictor,
-    sources: Array,
-    k: int,
-    explainer: Predictor | None,
-) -> Location:
-    predictor.check_ranking(len(sources))
-    predictor.prepare_ranking()
-    shared = run.share((names, predictor, explainer, sources))
+class Outline(NamedTuple):
+    """What the driver must know of a ranking to hand it out."""
 
+    sources: int
+    sources_per_task: int
+    schema: pa.Schema
+
+
+class Ranking(NamedTuple):
+    names: pa.Array
+    predictor: Predictor
+    explainer: Predictor | None
+    sources: Array
+
+    def prepared(self) -> Self:
+        self.predictor.check_ranking(len(self.sources))
+        self.predictor.prepare_ranking()
+        return self
+
+    def outline(self) -> Outline:
+        schema = _schema(self.names, self.explainer)
+        return Outline(len(self.sources), self.predictor.sources_per_task, schema)
+
+
+def top_links(run: Run, shared: Shared[Ranking], outline: Outline, k: int) -> Location:
     def rank_block(block: slice) -> Output:
         names, predictor, explainer, sources = shared.get()
         links = predictor.top(sources[block], k)
         return _table(names, links, ranks_within(links.src), explainer), None
 
-    most = max(min(ROWS_PER_TASK // k, 10 * predictor.sources_per_task), 1)
-    blocks = run.blocks(len(sources), predictor.sources_per_task, most)
-    return run.produce(rank_block, blocks, _schema(names, explainer))[0]
+    most = max(min(ROWS_PER_TASK // k, 10 * outline.sources_per_task), 1)
+    # Each task maps the index and clears an accumulator, which costs more in a larger graph.
+    most *= int(np.clip(outline.sources // (25 * most * run.slots), 1, 4))
+    blocks = run.blocks(outline.sources, outline.sources_per_task, most)
+    return run.produce(rank_block, blocks, outline.schema)[0]
 
 
-def best_links(
-    run: Run,
-    names: pa.Array,
-    predictor: Predictor,
-    sources: Array,
-    count: int,
-    explainer: Predictor | None,
-) -> Location:
+def best_links(run: Run, ranking: Ranking, count: int) -> Location:
+    names, predictor, explainer, sources = ranking
     links = best_of(run, predictor, sources, count, each_pair_once=True)
     if predictor.symmetric and not predictor.directed and len(sources) == len(names):
         links = Links(np.minimum(*links[:2]), np.maximum(*links[:2]), links.score)

@@ -13,6 +13,7 @@ from sparklink.scores.join_graph import JoinGraph, numbered, stored
 from sparklink.scores.join_scores import JoinScore
 
 PATHS_PER_SLOT = 40_000_000
+PATHS_PER_TASK = 500_000  # so that a task's sums stay in the processor's cache
 
 
 def join_top(
@@ -28,8 +29,8 @@ def join_top(
     everyone = graph.nodes.select(F.col("node").alias("u"))
     best_first = [F.desc("score"), F.desc("v"), F.desc("u")]
     batches = []
-    for batch in _batches(score, everyone if sources is None else sources, paths_per_slot):
-        links = _new_links(score, batch, count).where("score > 0")
+    for batch, tasks in _batches(score, everyone if sources is None else sources, paths_per_slot):
+        links = _new_links(score, batch, tasks, count).where("score > 0")
         if pooled:
             links = _each_pair_once(graph, links, sources).orderBy(*best_first).limit(count)
         else:
@@ -71,7 +72,10 @@ def _paths_by_source(graph: JoinGraph) -> DataFrame:
     return first_hops.groupBy(F.col("src").alias("u")).agg(F.sum("out_degree").alias("paths"))
 
 
-def _batches(score: JoinScore, sources: DataFrame, paths_per_slot: int) -> Iterator[DataFrame]:
+def _batches(
+    score: JoinScore, sources: DataFrame, paths_per_slot: int
+) -> Iterator[tuple[DataFrame, int]]:
+    """Each batch's sources, and the number of tasks for them."""
     run = score.graph.run
     if score.walks_paths:
         sources = stored(run, sources.join(_paths_by_source(score.graph), "u", "left").fillna(0))
@@ -80,19 +84,19 @@ def _batches(score: JoinScore, sources: DataFrame, paths_per_slot: int) -> Itera
     paths = sources.agg(F.sum("paths")).collect()[0][0] or 0
     batches = max(-(-paths // (paths_per_slot * run.slots)), 1)
     log.info("The join plan walks %s two-hop paths, in %s batches.", f"{paths:,}", f"{batches:,}")
+    tasks = max(paths // batches // PATHS_PER_TASK, run.slots)
     for number in range(batches):
         with step(f"Ranking batch {number + 1} of {batches}"):
-            yield sources.where(F.col("u") % batches == number)
+            yield sources.where(F.col("u") % batches == number), tasks
 
 
-def _new_links(score: JoinScore, batch: DataFrame, count: int) -> DataFrame:
+def _new_links(score: JoinScore, batch: DataFrame, tasks: int, count: int) -> DataFrame:
     graph = score.graph
     known = graph.known.select(F.col("src").alias("u"), F.col("dst").alias("v")).join(
         batch, "u", "semi"
     )
     if score.name in NEIGHBORHOOD:
-        totals = score.paths(batch).groupBy("u", "v").agg(F.sum("term").alias("total"))
-        return score.finish(totals.join(known.hint("shuffle_hash"), ["u", "v"], "anti"))
+        return score.new_links(batch, known, tasks)
     # Targets in falling order of merit: enough that `count` are left after known links, and
     # after those that common neighbours pull down.
     taken = known.groupBy("u").agg(F.count("v").alias("taken"))

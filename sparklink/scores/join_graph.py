@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from graphframes import GraphFrame
-from graphframes.lib import AggregateMessages as AM
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from sparklink.adjacency.names import DIGITS
 from sparklink.adjacency.network import View
 from sparklink.graph import Graph
+from sparklink.io.store import confirm_unchanged
 from sparklink.runtime.run import Run
 
 ROW_IN_PARTITION = (1 << 33) - 1  # the bits of monotonically_increasing_id that count rows
@@ -77,6 +77,7 @@ def join_graph(run: Run, graph: Graph, view: View, excluded: DataFrame | None) -
     known = arcs_of(target) if view.merged else arcs.select("src", "dst")
     if excluded is not None:
         known = known.union(arcs_of(excluded))
+    confirm_unchanged(graph)
     return JoinGraph(run, view, nodes, arcs, known)
 
 
@@ -92,6 +93,8 @@ def _in_ranks(nodes: DataFrame, pairs: DataFrame, how: str) -> DataFrame:
 def _ranked_nodes(
     run: Run, vertices: DataFrame, links: DataFrame, directed: DataFrame, view: View
 ) -> DataFrame:
+    from graphframes.lib import AggregateMessages as AM  # It imports all of Spark ML.
+
     text = F.col("id").cast("string")
     digits = F.when(text.rlike(DIGITS), F.length(text)).asc_nulls_last()
     nodes = numbered(run, vertices, "number", digits, text.asc())

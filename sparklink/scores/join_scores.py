@@ -1,6 +1,7 @@
 """The declared scores as Spark SQL over a JoinGraph. Pairs are the columns `u` and `v`."""
 
 import math
+from functools import cached_property
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -25,6 +26,7 @@ class JoinScore:
         self.declared = NEIGHBORHOOD.get(name, NEIGHBORHOOD["common_neighbors"])
         self.overlap = self.declared.overlap and graph.view.weighted
         self.node_count = graph.nodes.count()
+        self._node_type = "int" if self.node_count < 2**31 else "long"
         weight = F.col("weight") if self.overlap else F.sqrt("weight")
         self.right = graph.arcs.select(
             F.col("src").alias("z"), F.col("dst").alias("v"), weight.alias("right")
@@ -43,13 +45,40 @@ class JoinScore:
             self.name in POPULARITY and POPULARITY[self.name].common
         )
 
-    def paths(self, sources: DataFrame) -> DataFrame:
-        """u, v and `term` for each two-hop path from the sources."""
+    @cached_property
+    def _rows(self) -> DataFrame:
+        """Each middle's targets, as parallel arrays of only what the score needs of them."""
+        right, columns = self.right, ["v"]
+        if self.graph.view.weighted:
+            columns.append("right")
+        if any(self.declared.divisor):
+            right, columns = right.join(self.targets, "v", "inner"), [*columns, "in_size"]
+        right = right.withColumn("v", F.col("v").cast(self._node_type))
+        rows = right.groupBy("z").agg(F.collect_list(F.struct(*columns)).alias("row"))
+        arrays = (F.col(f"row.{name}").alias(f"each_{name}") for name in columns)
+        return stored(self.graph.run, rows.select("z", *arrays))
+
+    def new_links(self, sources: DataFrame, known: DataFrame, tasks: int) -> DataFrame:
+        """u, v and `score` of the pairs two hops apart and not `known`, partitioned by u."""
+        own = sources.select("u").join(self.sources.select("u", "out_size", "scale"), "u", "inner")
+        reached = self.left.join(own, "u", "inner").join(self._rows, "z", "inner")
+        # Known links come as rows with no middle: an anti-join would shuffle every pair.
+        target = F.col("v").cast(self._node_type)
+        blocked = known.groupBy("u").agg(F.collect_list(target).alias("each_v"))
         # Rows cross the shuffle as arrays, and become paths only on their source's partition.
-        rows = self.right.groupBy("z").agg(F.collect_list(F.struct("v", "right")).alias("row"))
-        reached = self.left.join(sources, "u", "semi").join(rows, "z", "inner").repartition("u")
-        paths = reached.select("u", "left", "unit", F.inline("row")).where(F.col("u") != F.col("v"))
-        return paths.select("u", "v", self._term())
+        rows = reached.unionByName(blocked, allowMissingColumns=True).repartition(tasks, "u")
+        paths = rows.select("*", F.posexplode("each_v").alias("at", "v")).where("u != v")
+        for name in ("right", "in_size"):
+            listed = f"each_{name}" in paths.columns
+            value = F.col(f"each_{name}")[F.col("at")] if listed else F.lit(1.0)
+            paths = paths.withColumn(name, value)
+        totals = paths.groupBy("u", "v").agg(
+            F.sum(self._term()).alias("total"),
+            F.bool_and(F.col("z").isNotNull()).alias("is_new"),
+            *(F.max(name).alias(name) for name in ("scale", "out_size", "in_size")),
+        )
+        target, score = F.col("v").cast("long"), self._score().alias("score")
+        return totals.where("is_new").select("u", target, score)
 
     def paths_between(self, pairs: DataFrame) -> DataFrame:
         """u, v, z and `term` for each two-hop path between the distinct pairs."""
@@ -68,11 +97,7 @@ class JoinScore:
         if self.walks_paths:
             totals = self.paths_between(pairs).groupBy("u", "v").agg(F.sum("term").alias("total"))
             pairs = pairs.join(totals, ["u", "v"], "left").fillna(0, ["total"])
-        return self.finish(pairs)
-
-    def finish(self, totals: DataFrame) -> DataFrame:
-        """u, v and `score`, from each pair's `total` of terms."""
-        pairs = totals.join(self.sources, "u", "inner")
+        pairs = pairs.join(self.sources, "u", "inner")
         if self.name not in NEIGHBORHOOD or any(self.declared.divisor):
             pairs = pairs.join(self.targets, "v", "inner")
         return pairs.select("u", "v", self._score().alias("score"))

@@ -1,18 +1,14 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
-from pathlib import Path
 
-import pyspark
 import pytest
 
+import sparklink
 from sparklink.cli.main import main
-from sparklink.spark import graphframes_jars
-
-ROOT = Path(__file__).parents[2]
-SUBMIT = Path(pyspark.__file__).parent / "bin" / "spark-submit"
+from sparklink.jars import graphframes_jars
+from tests.processes import ROOT, SUBMIT, in_new_process
 
 
 @pytest.fixture
@@ -23,11 +19,6 @@ def cli(spark, capsys):
         return (stop.value.code, *capsys.readouterr())
 
     return cli
-
-
-def in_new_process(*command, **environment):
-    environment = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1"} | environment
-    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
 
 
 def test_ingest_stats_recommend_and_score(cli, write, tmp_path):
@@ -76,6 +67,18 @@ def test_a_fresh_process_prints_no_spark_noise(write):
 def test_a_missing_requirement_is_one_line(environment, remedy):
     done = in_new_process(sys.executable, "-m", "sparklink", "stats", "any.csv", **environment)
     assert (done.returncode, len(done.stderr.splitlines())) == (1, 1) and remedy in done.stderr
+
+
+def test_a_cluster_asks_for_a_shared_folder_at_the_start(spark, monkeypatch):
+    monkeypatch.setattr(spark.sparkContext, "master", "yarn")
+    with pytest.raises(sparklink.SetupError, match=r"spark\.sparklink\.scratch"):
+        sparklink.stats("unread.csv")
+
+
+def test_a_jar_of_another_version_is_named(spark, monkeypatch):
+    monkeypatch.setattr("sparklink.spark.version", lambda package: "0.0.1")
+    with pytest.raises(sparklink.SetupError, match=r"does not match.*--packages"):
+        sparklink.recommend("unread.csv", score="jaccard", plan="join")
 
 
 def test_zipped_code_runs_on_a_cluster_with_no_writable_home(write, tmp_path):

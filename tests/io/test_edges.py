@@ -16,7 +16,8 @@ from sparklink.io.tables import Reader
 @pytest.fixture
 def rows(run):
     def rows(source, **options):
-        edges = run.collect(sparklink.ingest(source, **options).tables["edges"])
+        graph = sparklink.ingest(source, **options)
+        edges = run.collect(graph.tables["edges"], graph.facts.columns)
         return [tuple(row.values()) for row in edges.to_pylist()]
 
     return rows

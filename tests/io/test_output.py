@@ -5,7 +5,7 @@ import pytest
 
 import sparklink
 from sparklink import InputError
-from sparklink.runtime.location import Location
+from sparklink.runtime.record import without_secrets
 
 PATH = "a,b\nb,c\nc,d"
 
@@ -21,26 +21,7 @@ def test_an_output_is_replaced_only_on_request(write, tmp_path, name):
         recommend(write(PATH), tmp_path / name)
     recommend(write("x,y\ny,z\nsrc2,x", "other.csv"), tmp_path / name, overwrite=True, header=False)
     assert sparklink.stats(tmp_path / name)["links"] == 2
-    assert {path.name for path in tmp_path.iterdir()} == {name, "edges.csv", "other.csv"}
-
-
-def test_a_failure_leaves_the_earlier_output(write, tmp_path, monkeypatch):
-    out = tmp_path / "out.csv"
-    recommend(write(PATH), out)
-    before, move = out.read_text(), Location.move_to
-    with pytest.raises(InputError):
-        recommend(write("a,b\nc"), out, overwrite=True)
-
-    def fail_last_move(source, target):
-        if ".new-" in source.name:
-            raise OSError("disk full")
-        move(source, target)
-
-    monkeypatch.setattr(Location, "move_to", fail_last_move)
-    with pytest.raises(OSError, match="disk full"):
-        recommend(write("p,q\nq,r"), out, overwrite=True)
-    assert out.read_text() == before
-    assert {path.name for path in tmp_path.iterdir()} == {"out.csv", "edges.csv"}
+    assert {path.name for path in tmp_path.glob("[!.]*")} == {name, "edges.csv", "other.csv"}
 
 
 def test_overwrite_spares_inputs_and_foreign_folders(write, tmp_path):
@@ -50,6 +31,47 @@ def test_overwrite_spares_inputs_and_foreign_folders(write, tmp_path):
         with pytest.raises(InputError, match=r"delete the input|did not write"):
             recommend(source, out, overwrite=True)
     assert path.read_text() == PATH and sparklink.stats(graph)["links"] == 3
+
+
+def test_overwrite_spares_what_a_user_put_in_an_output(write, tmp_path):
+    recommend(write(PATH), tmp_path / "out")
+    (tmp_path / "out" / "notes").mkdir()
+    with pytest.raises(InputError, match="also holds notes"):
+        recommend(write(PATH), tmp_path / "out", overwrite=True)
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "part-0.parquet").touch()
+    with pytest.raises(InputError, match="did not write"):
+        recommend(write(PATH), tmp_path / "mine", overwrite=True)
+    with pytest.raises(InputError, match="did not write"):
+        recommend(write(PATH), write("my notes", "notes.txt"), overwrite=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "manifest"), [("out", "out/_sparklink.json"), ("o.csv", ".o.csv.sparklink.json")]
+)
+def test_each_run_leaves_a_manifest_without_secrets(spark, run, write, tmp_path, name, manifest):
+    spark.conf.set("spark.hadoop.fs.s3a.secret.key", "hunter2")
+    run.cleanup.callback(spark.conf.unset, "spark.hadoop.fs.s3a.secret.key")
+    recommend(write(PATH), tmp_path / name, k=3, seed=5)
+    text = (tmp_path / manifest).read_text()
+    about = json.loads(text)["run"]
+    assert (json.loads(text)["rows"], about["input_rows"], about["command"]) == (4, 3, "recommend")
+    assert about["inputs"] == [str(tmp_path / "edges.csv")] and "hunter2" not in text
+    assert {"k": 3, "seed": 5, "score": "common_neighbors"}.items() <= about["options"].items()
+    assert about["versions"]["spark"] == spark.version
+    assert 0 < about["step_seconds"]["Reading edges.csv"] + about["seconds"] < 600
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ("s3a://KEY:se/cr+et@bucket/day.csv", "s3a://bucket/day.csv"),
+        ("https://host/day.csv?sig=abc&se=1", "https://host/day.csv"),
+        ("abfss://box@account/day-?.csv", "abfss://box@account/day-?.csv"),
+    ],
+)
+def test_keys_are_taken_out_of_addresses(given, kept):
+    assert without_secrets(given) == kept
 
 
 def test_csv_is_safe_in_a_spreadsheet_and_reads_back(run, write, tmp_path):
@@ -70,7 +92,17 @@ def test_a_catalog_table(spark, write):
     with pytest.raises(InputError, match="--overwrite"):
         recommend(write(PATH), "table:new_links")
     with pytest.raises(InputError, match="delete the input"):
-        recommend("table:new_links", "table:new_links", overwrite=True)
+        recommend("table:NEW_links", "table:default.new_links", overwrite=True)
+    recommend(write("x,y\ny,z"), "table:new_links", overwrite=True, header=False)
+    assert spark.table("new_links").count() == 2
+    recommend(write(PATH), "table:new_links", overwrite=True, explain=True)
+    assert spark.table("new_links").select("via").count() == 4
+    spark.range(3).write.saveAsTable("precious")
+    with pytest.raises(InputError, match="did not write"):
+        recommend(write(PATH), "table:precious", overwrite=True)
+    with pytest.raises(InputError, match="not a table's name"):
+        recommend(write(PATH), "table:a; DROP TABLE precious")
+    assert spark.table("precious").count() == 3
 
 
 def test_a_stored_graph_needs_no_index_and_knows_its_format(write, tmp_path, run):

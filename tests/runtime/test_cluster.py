@@ -1,5 +1,8 @@
 """The code that a cluster runs, tried in the shared local session."""
 
+import os
+import time
+
 import pytest
 
 import sparklink
@@ -15,6 +18,7 @@ def as_cluster(spark, tmp_path, monkeypatch):
     def switch():
         shared = str(tmp_path / "shared")
         monkeypatch.setattr("sparklink.api.inputs.start_run", lambda _: ClusterRun(spark, shared))
+        monkeypatch.setattr("sparklink.runtime.cluster.MODEST_BYTES", 0)
         monkeypatch.setattr(Predictor, "sources_per_task", 10)
 
     return switch
@@ -35,6 +39,15 @@ def test_results_equal_local_mode(write, tmp_path, as_cluster):
     as_cluster()
     assert results("cluster") == local
     assert not list((tmp_path / "shared").iterdir())
+
+
+def test_a_killed_drivers_scratch_is_removed_after_a_week(spark, tmp_path):
+    for name, days in (("sparklink-a-shared", 8), ("sparklink-b-shared", 6), ("theirs", 8)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "started").touch()
+        os.utime(tmp_path / name / "started", (0, time.time() - days * 86_400))
+    ClusterRun(spark, str(tmp_path)).cleanup.close()
+    assert {path.name for path in tmp_path.iterdir()} == {"sparklink-b-shared", "theirs"}
 
 
 def test_bad_input_in_a_task_is_one_message(write, as_cluster):

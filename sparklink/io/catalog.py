@@ -1,0 +1,111 @@
+"""Tables in Spark's catalogs."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession
+
+from sparklink.errors import InputError
+from sparklink.runtime.run import Run
+
+TABLE_PREFIX = "table:"
+SESSION_CATALOG = "spark_catalog"
+TRANSACTIONAL = ("delta", "iceberg")
+MANIFEST_PROPERTY = "sparklink.manifest"
+PART = r"`[^`]+`|[\w-]+"
+
+
+@dataclass(frozen=True)
+class CatalogTable:
+    spark: SparkSession
+    parts: tuple[str, ...]  # catalog, namespace and name
+
+    @classmethod
+    def named(cls, run: Run, source: object) -> Self | None:
+        """The table, if `source` is written as `table:NAME`."""
+        if not isinstance(source, str) or not source.startswith(TABLE_PREFIX):
+            return None
+        spark, name = run.spark, source.removeprefix(TABLE_PREFIX).strip()
+        if not re.fullmatch(rf"({PART})(\.({PART}))*", name):
+            raise InputError(f"{source} is not a table's name, as in table:lake.db.links.")
+        parts = [part.strip("`") for part in re.findall(PART, name)]
+        if len(parts) == 1:
+            parts.insert(0, spark.catalog.currentDatabase())
+        if parts[0] != SESSION_CATALOG and not spark.conf.get(f"spark.sql.catalog.{parts[0]}", ""):
+            parts.insert(0, spark.catalog.currentCatalog())
+        return cls(spark, tuple(filter(None, parts)))
+
+    def __str__(self) -> str:
+        return TABLE_PREFIX + ".".join(self.parts).lower()
+
+    @property
+    def quoted(self) -> str:
+        return _quoted(self.parts)
+
+    def exists(self) -> bool:
+        try:
+            return self.spark.catalog.tableExists(self.quoted)
+        except AnalysisException:
+            raise InputError(f"Spark has no catalog for {self}.") from None
+
+    def read(self) -> DataFrame:
+        if self.exists():
+            return self.spark.table(self.quoted)
+        if self.spark.catalog.tableExists(view := _quoted(self.parts[-1:])) and (
+            self.spark.catalog.getTable(view).isTemporary
+        ):
+            return self.spark.table(view)
+        raise InputError(f"The catalog has no {self}.")
+
+    def folder(self) -> str | None:
+        """Where a plain table's Parquet lies. A format with transactions manages its own files."""
+        if self.parts[0] != SESSION_CATALOG or self._provider() in TRANSACTIONAL:
+            return None
+        database = _quoted(self.parts[:-1])
+        if not self.spark.catalog.databaseExists(database):
+            raise InputError(f"The catalog has no database {self.parts[-2]}.")
+        return f"{self.spark.catalog.getDatabase(database).locationUri}/{self.parts[-1].lower()}"
+
+    def holds_foreign_rows(self) -> bool:
+        if not self.exists():
+            return False
+        properties = self.spark.sql(f"SHOW TBLPROPERTIES {self.quoted}").collect()
+        is_own = any(row.key == MANIFEST_PROPERTY for row in properties)
+        return not is_own and not self.spark.table(self.quoted).isEmpty()
+
+    def commit(self, rows: DataFrame, manifest: str, overwrite: bool) -> None:
+        writer = rows.writeTo(self.quoted).tableProperty(MANIFEST_PROPERTY, manifest)
+        if (provider := self._provider()) in TRANSACTIONAL:
+            writer = writer.using(provider)
+        (writer.createOrReplace if overwrite else writer.create)()
+
+    def release(self) -> None:
+        """Drop an empty table that Spark manages, which would take new files with it."""
+        if self.exists() and self.spark.catalog.getTable(self.quoted).tableType != "EXTERNAL":
+            self.spark.sql(f"DROP TABLE {self.quoted}")
+
+    def point_to(self, folder: str) -> None:
+        """Register a published folder. The table is external, so dropping it deletes nothing."""
+        spark, schema = self.spark, self.spark.read.parquet(folder).schema
+        if self.exists():
+            spark.catalog.refreshTable(self.quoted)
+            same_place = self._described("Location") == folder
+            if same_place and spark.table(self.quoted).schema == schema:
+                return
+            spark.sql(f"DROP TABLE {self.quoted}")
+        spark.catalog.createTable(self.quoted, folder, "parquet", schema)
+        spark.sql(f"ALTER TABLE {self.quoted} SET TBLPROPERTIES ('{MANIFEST_PROPERTY}' = 'folder')")
+
+    def _provider(self) -> str:
+        found = self.exists() and self._described("Provider")
+        return str(found or self.spark.conf.get("spark.sql.sources.default")).lower()
+
+    def _described(self, fact: str) -> str | None:
+        rows = self.spark.sql(f"DESCRIBE TABLE EXTENDED {self.quoted}").collect()
+        return {row.col_name: row.data_type for row in rows}.get(fact)
+
+
+def _quoted(parts: tuple[str, ...]) -> str:
+    return ".".join(f"`{part}`" for part in parts)

@@ -1,0 +1,77 @@
+"""Putting a finished file or folder in place, so that readers see the old one or the new one.
+
+The caller holds the target's lock, so whatever lies under the staging names is a dead writer's.
+"""
+
+import ctypes
+import json
+import os
+from pathlib import Path
+
+from sparklink.io.manifest import MANIFEST, UNFINISHED
+from sparklink.runtime.location import Location
+from sparklink.runtime.lock import Confirm
+
+WORKING_FOLDER, EXCHANGE = -100, 2  # AT_FDCWD; RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS
+
+
+def publish(finished: Location, target: Location, confirm: Confirm) -> None:
+    if not target.in_object_store:
+        _rename_into_place(finished, target, confirm)
+    elif finished.is_folder():
+        _fill(finished, target, confirm)
+    else:
+        confirm()
+        finished.copy_to(target)
+
+
+def recover(target: Location) -> None:
+    """Undo what a writer that died has left."""
+    staged, replaced = _staging(target)
+    if replaced.exists() and not target.exists():
+        replaced.move_to(target)
+    staged.delete()
+    replaced.delete()
+
+
+def _staging(target: Location) -> tuple[Location, Location]:
+    return target.sibling(f".{target.name}.new"), target.sibling(f".{target.name}.old")
+
+
+def _rename_into_place(finished: Location, target: Location, confirm: Confirm) -> None:
+    staged, replaced = _staging(target)
+    try:
+        finished.move_to(staged)  # Possibly a slow copy, so the old output stays meanwhile.
+        confirm()
+        if not (staged.local and target.local and _exchange(staged.local, target.local)):
+            if target.exists():
+                target.move_to(replaced)
+            staged.move_to(target)
+    finally:
+        confirm()
+        recover(target)
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """Swap two entries in one step, if both exist and the system can."""
+    system, one_name, other_name = ctypes.CDLL(None), os.fsencode(one), os.fsencode(other)
+    swap = getattr(system, "renameat2", None) or getattr(system, "renameatx_np", None)
+    return swap is not None and not swap(
+        WORKING_FOLDER, one_name, WORKING_FOLDER, other_name, EXCHANGE
+    )
+
+
+def _fill(finished: Location, target: Location, confirm: Confirm) -> None:
+    """Object stores cannot rename, but replace one object at once: the manifest commits."""
+    if not (target / MANIFEST).exists():
+        (target / MANIFEST).write(json.dumps({"kind": UNFINISHED}).encode())
+    names = finished.names()
+    for name in sorted(names, key=lambda name: name == MANIFEST):
+        confirm()
+        if (finished / name).is_folder():
+            (target / name).delete()
+            (finished / name).move_to(target / name)
+        else:
+            (finished / name).copy_to(target / name)
+    for name in set(target.names()) - set(names):
+        (target / name).delete()

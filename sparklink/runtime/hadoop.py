@@ -1,0 +1,139 @@
+"""A path on any file system that Hadoop can reach."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from py4j.protocol import Py4JJavaError
+from pyspark.sql import SparkSession
+
+from sparklink.errors import InputError
+from sparklink.runtime.location import Location
+from sparklink.runtime.record import without_secrets
+from sparklink.spark import java_cause, jvm
+
+# Their folders cannot be renamed in one step, and a file appears only when it is closed.
+OBJECT_STORES = ("s3", "s3a", "s3n", "gs", "oss", "cosn", "obs")
+
+
+def on_hadoop(spark: SparkSession, path: str) -> Location:
+    classes, settings = jvm(spark).org.apache, spark.sparkContext._jsc.hadoopConfiguration()
+    try:
+        given = classes.hadoop.fs.Path(path)
+        system = given.getFileSystem(settings)
+    except Py4JJavaError as error:
+        raise InputError(without_secrets(f"Cannot open {path}: {java_cause(error)}")) from None
+    if system.getUri().getScheme() == "file":
+        return Location(Path(given.toUri().getPath()))
+    return HadoopLocation(classes, system, system.makeQualified(given))
+
+
+class HadoopLocation(Location):
+    local = None
+
+    def __init__(self, classes: Any, system: Any, path: Any) -> None:
+        self._classes, self._system, self._at = classes, system, path
+        self.uri = path.toString()
+        self.name = self.uri.rpartition("/")[2]
+        self.in_object_store = self.uri.partition(":")[0] in OBJECT_STORES
+
+    def __truediv__(self, name: str) -> Location:
+        return self._at_path(self._classes.hadoop.fs.Path(f"{self.uri}/{name}"))
+
+    def exists(self) -> bool:
+        with self._reporting("reach"):
+            return bool(self._system.exists(self._at))
+
+    def is_folder(self) -> bool:
+        with self._reporting("reach"):
+            return bool(self._system.isDirectory(self._at))
+
+    def names(self) -> list[str]:
+        with self._reporting("list"):
+            return sorted(entry.getPath().getName() for entry in self._system.listStatus(self._at))
+
+    def modified(self) -> float:
+        with self._reporting("reach"):
+            return float(self._system.getFileStatus(self._at).getModificationTime() / 1000)
+
+    def _glob(self) -> list[Location]:
+        found = self._system.globStatus(self._at) or []
+        return sorted((self._at_path(entry.getPath()) for entry in found), key=str)
+
+    def read_text(self) -> str:
+        with self._reporting("read"), closing(self._system.open(self._at)) as stream:
+            return str(self._classes.commons.io.IOUtils.toString(stream, "UTF-8"))
+
+    def write(self, content: bytes) -> None:
+        with self._created() as stream:
+            stream.write(content)
+
+    def make_folder(self) -> None:
+        with self._reporting("write"):
+            self._system.mkdirs(self._at)
+
+    def delete(self) -> None:
+        with self._reporting("delete"):
+            self._system.delete(self._at, True)
+
+    def _take(self, source: Location) -> bool:
+        if not isinstance(source, HadoopLocation) or not source._system.equals(self._system):
+            return False
+        self.sibling(".").make_folder()
+        with self._reporting("write"):
+            if not self._system.rename(source._at, self._at):
+                raise OSError(f"Could not move {source} to {self}.")
+        return True
+
+    def _receive(self, source: Location) -> None:
+        if source.is_folder():
+            self.make_folder()
+            for name in source.names():
+                (self / name)._receive(source / name)
+            return
+        if isinstance(source, HadoopLocation):
+            system, path = source._system, source._at
+        else:
+            system, path = self._disk, self._classes.hadoop.fs.Path(source.uri)
+        with self._created() as stream, closing(system.open(path)) as content:
+            self._classes.commons.io.IOUtils.copy(content, stream, 1 << 20)
+
+    def _send(self, path: Path) -> None:
+        files, target = self._classes.hadoop.fs, self._classes.hadoop.fs.Path(f"file:{path}")
+        with self._reporting("fetch"):
+            files.FileUtil.copy(self._system, self._at, self._disk, target, False, self._settings)
+
+    @property
+    def _settings(self) -> Any:
+        return self._system.getConf()
+
+    @property
+    def _disk(self) -> Any:
+        """The raw local system, which keeps no checksum files."""
+        return self._classes.hadoop.fs.FileSystem.getLocal(self._settings).getRaw()
+
+    def _at_path(self, path: Any) -> Location:
+        return HadoopLocation(self._classes, self._system, path)
+
+    @contextmanager
+    def _created(self) -> Iterator[Any]:
+        """An object store shows a file when it is closed, so a failed one is never closed."""
+        with self._reporting("write"):
+            stream = self._system.create(self._at, True)
+            try:
+                yield stream
+            except BaseException:
+                if stream.hasCapability("fs.capability.outputstream.abortable"):
+                    stream.abort()
+                raise
+            stream.close()
+
+    @contextmanager
+    def _reporting(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except Py4JJavaError as error:
+            cause = error.java_exception.getClass().getSimpleName()
+            kind = FileNotFoundError if cause == "FileNotFoundException" else OSError
+            raise kind(without_secrets(f"Cannot {action} {self}: {java_cause(error)}")) from None

@@ -1,0 +1,61 @@
+"""What a verb was asked and how long its steps took, for the manifest of its output."""
+
+import inspect
+import re
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import wraps
+from os import PathLike
+from typing import Any, ParamSpec, TypeVar
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+@dataclass
+class Record:
+    command: str | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+    started: float = field(default_factory=time.time)
+    seconds: dict[str, float] = field(default_factory=dict)
+
+
+_current: ContextVar[Record] = ContextVar("record")
+
+
+def current_record() -> Record:
+    return _current.get(Record())
+
+
+def recorded(verb: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    @wraps(verb)
+    def call(*positional: Arguments.args, **named: Arguments.kwargs) -> Result:
+        given = dict(zip(inspect.signature(verb).parameters, positional, strict=False)) | named
+        options = {name: _plain(value) for name, value in given.items() if value is not None}
+        outer = _current.set(Record(verb.__name__.replace("_", "-"), options))
+        try:
+            return verb(*positional, **named)
+        finally:
+            _current.reset(outer)
+
+    return call
+
+
+def without_secrets(text: str) -> str:
+    """Keys travel in a URL as `key:secret@host`, or as a query of `name=value`."""
+    text = re.sub(r"(?<=://)[^/@:]*:[^@]*@", "", text)
+    return re.sub(r"\?[\w.-]+=.*", "", text) if "://" in text else text
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, str | PathLike):
+        return without_secrets(str(value))
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, Sequence):
+        return [_plain(item) for item in value]
+    if getattr(value, "ndim", None) == 0:  # A NumPy scalar.
+        return value.item()
+    return value if isinstance(value, int | float) else f"a {type(value).__name__}"

@@ -1,0 +1,83 @@
+import gzip
+import json
+
+import pytest
+
+import sparklink
+from sparklink import InputError
+from tests.io.test_dblp import DUMP
+
+HEADER = "src,dst,date\n"
+MONDAY = "a,b,2024-01-01\nb,c,2024-01-01\na,b,2024-01-01\n"
+TUESDAY = "c,d,2024-01-02\na,b,2024-01-01\nd,e,2024-01-02\n"
+
+
+def events(run, graph):
+    rows = run.collect(graph.tables["edges"], graph.facts.columns).to_pylist()
+    return sorted(tuple(row.values()) for row in rows)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def append(spark, tmp_path):
+    return lambda source, **more: sparklink.ingest(source, tmp_path / "graph", append=True, **more)
+
+
+def test_days_appended_equal_days_read_together(run, write, append, tmp_path):
+    days = [write(HEADER + MONDAY, "1.csv"), write(HEADER + TUESDAY, "2.csv")]
+    first, graph = append(days[0]), append(days[1])
+    together = sparklink.ingest(days)
+    assert events(run, graph) == events(run, together)
+    assert sparklink.stats(first) == sparklink.stats(together)
+    links = [sparklink.recommend(g, score="adamic_adar").collect() for g in (graph, together)]
+    assert links[0] == links[1]
+
+
+def test_the_same_rows_again_change_nothing(run, write, append, tmp_path):
+    sparklink.ingest(write(HEADER + MONDAY, "day-1.csv"), tmp_path / "graph")
+    append(write(HEADER + TUESDAY, "day-2.csv"))
+    before = contents(tmp_path / "graph")
+    resaved = (HEADER + "".join(reversed(TUESDAY.splitlines(True)))).replace("\n", "\r\n")
+    append([tmp_path / "day-*.csv", write(gzip.compress(resaved.encode()), "copy.csv.gz")])
+    assert contents(tmp_path / "graph") == before
+    write(HEADER + "e,f,2024-01-03\n", "day-3.csv")
+    graph = append(tmp_path / "day-*.csv")
+    assert [batch["rows"] for batch in graph.facts.batches] == [3, 3, 1] and graph.facts.rows == 7
+
+
+def test_a_file_that_grows_or_is_replaced_adds_only_what_is_new(run, write, append):
+    later = "x,y,2024-01-02\nc,d,2024-01-02\n"
+    for text in (MONDAY, TUESDAY, TUESDAY + later):
+        graph = append(write(HEADER + text, "today.csv"))
+    assert events(run, graph) == events(
+        run, sparklink.ingest(write(HEADER + MONDAY + TUESDAY + later))
+    )
+
+
+def test_types_weights_and_attributes_are_joined(spark, run, write, append):
+    append(spark.createDataFrame([(1, 2)], "src long, dst long"), nodes=write("id,age\n1,5\n9,6"))
+    graph = append(write("src,dst,weight\n2,x,3", "w.csv"), nodes=write("id,age\n9,7"))
+    assert events(run, graph) == [("1", "2", 1.0), ("2", "x", 3.0)]
+    ages = run.collect(graph.tables["attributes"]).to_pydict()
+    assert ages == {"id": ["1", "9"], "age": [5, 7]} and sparklink.stats(graph)["nodes"] == 4
+
+
+def test_what_cannot_be_joined_is_refused_and_nothing_is_lost(write, append, tmp_path):
+    append(write(HEADER + MONDAY))
+    before = contents(tmp_path / "graph")
+    for source, cause in [
+        (write("a,b\nb,c", "1.csv"), "the input has none"),
+        (write("src,dst,year\na,b,2020", "2.csv"), "in years"),
+        (write(HEADER + "a,b,2024-01-05\nc", "3.csv"), "row 3"),
+        (write(DUMP, "dblp.xml"), "edge tables"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            append(source)
+    assert contents(tmp_path / "graph") == before
+    sparklink.recommend(tmp_path / "graph", tmp_path / "links", score="jaccard")
+    with pytest.raises(InputError, match="not a stored graph"):
+        sparklink.ingest(write("a,b"), tmp_path / "links", append=True)
+    assert json.loads((tmp_path / "links" / "_sparklink.json").read_text())["kind"] == "table"

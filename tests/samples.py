@@ -1,0 +1,51 @@
+"""Small generated inputs under the names that the manual uses, and a call of every command."""
+
+import numpy as np
+
+from sparklink.api.demo import growing_network
+
+COMMANDS = {
+    line.split()[0]: line.split()
+    for line in """
+demo
+ingest edges.csv
+stats edges.csv --json
+recommend edges.csv
+score edges.csv --pairs pairs.csv --score katz --score jaccard
+evaluate edges.csv --score adamic_adar --classifier boosted
+train edges.csv
+layers event_multiplex.edges
+match event_multiplex.edges --template template.csv
+dblp-study dblp.xml --folds 2 --pairs 200
+multiplex-study event_multiplex.edges --repeats 2
+""".strip().splitlines()
+} | {"join": ["recommend", "edges.csv", "--score", "jaccard", "--plan", "join"]}
+
+
+def dblp_dump(last_year):
+    rng, records = np.random.default_rng(0), []
+    for year in range(2005, 2014):
+        for number in range(120):
+            team = set(rng.integers(0, 25 * (year - 2001), 3))
+            authors = "".join(f"<author>A{author}</author>" for author in team)
+            fields = f"{authors}<year>{year}</year><journal>V{rng.integers(year - 2003)}</journal>"
+            records += [f'<article key="{year}/{number}">{fields}</article>'] * (year <= last_year)
+    return "\n".join(records)
+
+
+def write_samples(folder):
+    rng = np.random.default_rng(0)
+    links = growing_network(0, members=240, groups=6, links_a_year=200)
+    pairs = [line.split(",")[:2] for line in links.splitlines()[1:]]
+    layered = [f"{rng.integers(1, 4)} {a[7:]} {b[7:]} {rng.integers(1, 5)}" for a, b in pairs]
+    files = {
+        "edges.csv": links,
+        "pairs.csv": "src,dst\nmember-1,member-2\nmember-3,member-9\n",
+        "dblp.xml": dblp_dump(2013),
+        "event_multiplex.edges": "\n".join(layered),
+        "event_layers.txt": "layerID layerLabel\n1 RT\n2 MT\n3 RE\n",
+        "template.csv": "src,dst,layer\na,b,RT\nb,c,MT\na,c,RE\n",
+    }
+    (folder / "lake/events").mkdir(parents=True)
+    for name, text in (files | {"lake/events/first.csv": links}).items():
+        (folder / name).write_text(text)
