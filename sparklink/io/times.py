@@ -17,6 +17,15 @@ COMPACT_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
 DAY = 86_400
 YEAR = 365.25 * DAY
 UNITS = {"s": 1, "min": 60, "h": 3600, "d": DAY, "w": 7 * DAY, "mo": YEAR / 12, "y": YEAR}
+SPELLINGS = {
+    "s": "sec second",
+    "min": "minute",
+    "h": "hr hour hourly",
+    "d": "day daily",
+    "w": "wk week weekly",
+    "mo": "mon mth month monthly",
+    "y": "yr year yearly annual",
+}
 # Epoch seconds stay below this until the year 5138, so larger numbers are in a finer unit.
 LARGEST_SECONDS = 1e11
 
@@ -75,13 +84,22 @@ def _parse_dates(texts: pa.Array, order: str | None) -> Array:
     return np.asarray((dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds())
 
 
-def parse_duration(text: str | float, in_years: bool, option: str) -> float:
-    """`30d`, `1y` and the like, or a bare number, in the graph's own unit of time."""
-    found = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*([a-z]*)", str(text).strip().lower())
-    if not found or not float(found[1]) or (found[2] and found[2] not in UNITS):
+def split_duration(text: str | float, option: str) -> tuple[float | None, str]:
+    """The number and the key of UNITS in `30d`, `2 Weeks` or `month`. Either may be missing."""
+    found = re.fullmatch(r"(?:(\d+\.?\d*|\.\d+)[\s_-]*)?([a-z]*)", str(text).strip().lower())
+    if found and found[2] == "m":
+        raise InputError(f"{option} {text}: write min for minutes or mo for months.")
+    units = {word: unit for unit, words in SPELLINGS.items() for word in (unit, *words.split())}
+    unit = found and units.get(found[2], units.get(found[2].removesuffix("s")))
+    if not found or not (unit if found[2] else found[1]) or not float(found[1] or 1):
         raise InputError(f"{option} {text}: give a positive number with {', '.join(UNITS)}.")
-    unit = UNITS[found[2]] / (YEAR if in_years else 1) if found[2] else 1
-    return float(found[1]) * unit
+    return float(found[1]) if found[1] else None, unit or ""
+
+
+def parse_duration(text: str | float, in_years: bool, option: str) -> float:
+    """`30d`, `1 year` and the like, or a bare number, in the graph's own unit of time."""
+    number, unit = split_duration(text, option)
+    return (number or 1) * (UNITS[unit] / (YEAR if in_years else 1) if unit else 1)
 
 
 def parse_cut(text: str | float, in_years: bool, option: str) -> float:

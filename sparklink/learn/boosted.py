@@ -50,7 +50,10 @@ class Boosted:
         return self._margin(table, ROUGH_ROUNDS)
 
     def predict(self, table: Array) -> Array:
-        return np.asarray(1 / (1 + np.exp(-self._margin(table, 0))))
+        return np.asarray(1 / (1 + np.exp(-self.log_odds(table))))
+
+    def log_odds(self, table: Array) -> Array:
+        return self._margin(table, 0)
 
     def _margin(self, table: Array, rounds: int) -> Array:
         if not len(table):
@@ -62,21 +65,25 @@ class Boosted:
         return np.asarray(added, np.float64) + self.prior
 
 
-def fit_boosted(examples: Examples, seed: int, threads: int) -> Boosted:
+def fit_boosted(
+    examples: Examples, seed: int, threads: int, rounds: int = ROUNDS, **changes: Any
+) -> Boosted:
+    """`changes` replace XGBoost's parameters."""
     import xgboost
 
     label, weight = examples.label, examples.weight
     prior = float(np.log(weight[label].sum() / (weight * np.exp(examples.offset))[~label].sum()))
+    parameters = PARAMETERS | changes | {"seed": seed, "nthread": threads}
     # With the sampling rate as an offset, the trees learn the odds of the whole graph.
     data = xgboost.QuantileDMatrix(
         examples.table,
         label,
         weight=weight,
         base_margin=prior + examples.offset,
-        max_bin=PARAMETERS["max_bin"],
+        max_bin=parameters["max_bin"],
         nthread=threads,
     )
-    booster = xgboost.train(PARAMETERS | {"seed": seed, "nthread": threads}, data, ROUNDS)
+    booster = xgboost.train(parameters, data, rounds)
     gains: dict[str, Any] = booster.get_score(importance_type="total_gain")
     importance = [float(gains.get(f"f{column}", 0)) for column in range(examples.table.shape[1])]
     return Boosted(booster.save_raw("json").decode(), prior, importance)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from sparklink.adjacency.csr import Csr
+from sparklink.adjacency.csr import Csr, find
 from sparklink.runtime.jit import Array, kernel, prefetch
 
 GROUPS = 4  # fixed, so that the sums do not depend on the number of cores
@@ -14,19 +14,33 @@ GROUPS = 4  # fixed, so that the sums do not depend on the number of cores
 
 def betweenness(links: Csr, pivots: int, seed: int) -> Array:
     """Normalised to [0, 1]. Exact when `pivots` is at least the number of linked nodes."""
+    return _estimate(links, pivots, seed, with_links=False)[0]
+
+
+def node_and_link_betweenness(links: Csr, pivots: int, seed: int) -> tuple[Array, Array]:
+    """Also, for each entry, the share of all shortest paths that take its link in its direction."""
+    return _estimate(links, pivots, seed, with_links=True)
+
+
+def _estimate(links: Csr, pivots: int, seed: int, with_links: bool) -> tuple[Array, Array]:
     count, linked = len(links.ptr) - 1, np.flatnonzero(links.lengths)
     chosen = np.random.default_rng(seed).permutation(linked)[:pivots]
-    if count < 3 or not len(chosen):
-        return np.zeros(count)
     with ThreadPoolExecutor(os.cpu_count()) as threads:
-        total = sum(threads.map(partial(_dependencies, links), np.array_split(chosen, GROUPS)))
-    return np.minimum(total * len(linked) / len(chosen) / ((count - 1) * (count - 2)), 1)
+        parts = threads.map(
+            partial(_dependencies, links, with_links), np.array_split(chosen, GROUPS)
+        )
+        through, along = (
+            sum(sums) * len(linked) / max(len(chosen), 1) for sums in zip(*parts, strict=True)
+        )
+    between = np.minimum(through / max((count - 1) * (count - 2), 1), 1)
+    return between, np.asarray(along / max(count * (count - 1), 1))
 
 
 @kernel
-def _dependencies(links: Csr, pivots: Array) -> Array:
+def _dependencies(links: Csr, with_links: bool, pivots: Array) -> tuple[Array, Array]:
     count = len(links.ptr) - 1
     total, paths, pull = np.zeros(count), np.zeros(count), np.zeros(count)
+    along = np.zeros(len(links.node) * with_links)
     # Neighbours differ in depth by at most one, so 1, 2, 3, 1, ... will do, and fits in the cache.
     depth, order = np.zeros(count, np.uint8), np.empty(count, np.int32)
     # The links on shortest paths, as they are met: the way back then reads no rows.
@@ -51,9 +65,12 @@ def _dependencies(links: Csr, pivots: Array) -> Array:
             paths[child[step]] += paths[parent[step]]
         for step in range(steps - 1, -1, -1):
             pull[parent[step]] += 1 / paths[child[step]] + pull[child[step]]
+        for step in range(steps * with_links):
+            onward = 1 / paths[child[step]] + pull[child[step]]
+            along[find(links, parent[step], child[step])] += paths[parent[step]] * onward
         pull[pivot] = 0
         for place in range(count if 8 * reached > count else reached):
             node = place if 8 * reached > count else order[place]  # In order, if that is most.
             total[node] += paths[node] * pull[node]
             depth[node], paths[node], pull[node] = 0, 0.0, 0.0
-    return total
+    return total, along

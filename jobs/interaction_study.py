@@ -1,0 +1,8 @@
+"""What communities, forecasters and feature groups add to a forecast. See docs/temporal.md."""
+
+import sys
+
+from sparklink.cli.main import main
+
+if __name__ == "__main__":
+    main(["interaction-study", *sys.argv[1:]])

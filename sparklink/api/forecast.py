@@ -1,0 +1,252 @@
+"""`forecast`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Unpack
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from sparklink.adjacency.csr import pair_keys, split_keys
+from sparklink.adjacency.names import UNKNOWN, id_type, look_up
+from sparklink.api.inputs import Job, report_unknown, start
+from sparklink.api.predictors import listed
+from sparklink.api.timelines import Timing, open_timeline
+from sparklink.errors import InputError, check_choice, check_range
+from sparklink.evaluate.weighted import DROPPED
+from sparklink.io.output import Destination, PathName
+from sparklink.io.roles import PAIRS
+from sparklink.io.sources import GraphSource
+from sparklink.io.tables import TableSource
+from sparklink.learn.catalog import SCORES
+from sparklink.learn.forecast.lessons import Archive
+from sparklink.learn.forecast.model import ForecastModel, best_model
+from sparklink.learn.forecast.outlook import GROUPS, Design
+from sparklink.learn.forecast.ranking import chances, next_outlook
+from sparklink.learn.forecast.trial import Trial, last_windows, roll_forward
+from sparklink.learn.training import CLASSIFIERS
+from sparklink.report.forecast import render_forecast
+from sparklink.runtime.jit import Array
+from sparklink.runtime.location import Location
+from sparklink.runtime.progress import log, step
+from sparklink.runtime.run import ROWS_PER_FILE, Output
+from sparklink.temporal.communities import METHODS
+from sparklink.temporal.series import FORECASTERS
+from sparklink.temporal.timeline import Timeline
+from sparklink.temporal.weak_ties import NO_COMMUNITY, between_communities, leaders
+
+TEST_WINDOWS = 3
+
+
+class Forecasting(Timing, total=False):
+    directed: bool
+
+
+class EvaluatedForecast(NamedTuple):
+    links: DataFrame | None  # None if they were written
+    trial: Trial
+
+
+@dataclass(frozen=True)
+class Method:
+    """How to forecast."""
+
+    design: Design
+    kind: str = "boosted"
+    community_filter: bool | None = None
+    weak_ties: bool = False
+
+    def archive(self, job: Job, timeline: Timeline, compare: bool = False) -> Archive:
+        widest = replace(
+            self.design, methods=tuple(METHODS), forecasters=tuple(FORECASTERS), groups=GROUPS
+        )
+        return Archive(job.run, timeline, widest if compare else self.design)
+
+    def leaders(self, timeline: Timeline, window: int) -> Array:
+        with step("Finding communities"):
+            return leaders(timeline, window, self.design.methods[0], self.design.seed)
+
+    def trial(self, job: Job, archive: Archive, count: int, rivals: Sequence[str] = ()) -> Trial:
+        windows = last_windows(archive, count)
+        if self.weak_ties:  # The communities must not know of the test windows either.
+            ties = between_communities(archive.timeline, self.leaders(archive.timeline, windows[0]))
+            archive = Archive(job.run, ties, archive.design)
+            windows = [window for window in last_windows(archive, count) if window >= windows[0]]
+            if not windows:
+                raise InputError("No two communities interact in the test windows.")
+        return roll_forward(
+            job.run, archive, windows, self.design, self.kind, self.community_filter, rivals
+        )
+
+
+def forecast(
+    graph: GraphSource,
+    out: PathName | None = None,
+    *,
+    window: str | float,
+    top: int | None = None,
+    pairs: TableSource | None = None,
+    exclude: TableSource | None = None,
+    communities: str = "louvain",
+    community_filter: bool | None = None,
+    forecaster: str | Sequence[str] = "exponential_smoothing",
+    features: str | Sequence[str] = (),
+    classifier: str = "boosted",
+    weak_ties: bool = False,
+    members: PathName | None = None,
+    evaluate: bool = False,
+    test_windows: int = TEST_WINDOWS,
+    metrics: PathName | None = None,
+    report: PathName | None = None,
+    plan: str = "auto",
+    **options: Unpack[Forecasting],
+) -> DataFrame | EvaluatedForecast | None:
+    """`src, dst, score`: the chance that a pair interacts in the window after the last event.
+
+    Repeats count. All candidates are given, best first, or the `top` best, or the given `pairs`.
+    With `weak_ties` the nodes are communities, each named after its best-connected member.
+
+    With `evaluate`, `metrics` or `report`, the last `test_windows` are also forecast in turn, and
+    the result is an `EvaluatedForecast`.
+    """
+    check_range("--top", 1 if top is None else top, 1, 2**62)
+    check_range("--test-windows", test_windows, 1, 100)
+    if pairs is not None and (top is not None or exclude is not None or weak_ties):
+        raise InputError(
+            "--pairs scores every given pair; leave out --top, --exclude, --weak-ties."
+        )
+    if members is not None and not weak_ties:
+        raise InputError("--members lists the communities of --weak-ties; add that option.")
+    design = Design(
+        (check_choice("community method", communities, METHODS),),
+        tuple(
+            dict.fromkeys(check_choice("forecaster", n, FORECASTERS) for n in listed(forecaster))
+        ),
+        *_chosen_features(features),
+        directed=bool(options.get("directed")),
+        seed=options.get("seed") or 0,
+    )
+    kind = check_choice("classifier", classifier, CLASSIFIERS)
+    method, trial = Method(design, kind, community_filter, weak_ties), None
+    with start(graph, out, options, Forecasting) as job:
+        member_list, metric_table, page = (
+            None if name is None else Destination(job.run, name, job.destination.overwrite)
+            for name in (members, metrics, report)
+        )
+        given = None if pairs is None else job.run.collect(job.table(pairs, PAIRS))
+        timeline = open_timeline(job, window, "forecast", plan)
+        timeline.require(2, "a forecast")
+        excluded, archive = job.network(exclude).excluded, method.archive(job, timeline)
+        if evaluate or metric_table or page:
+            timeline.require(3, "evaluating a forecast")
+            examined = method.archive(job, timeline, compare=True) if page else archive
+            trial = method.trial(job, examined, test_windows)
+            del examined
+        if weak_ties:
+            leader = method.leaders(timeline, timeline.count)
+            archive = method.archive(job, between_communities(timeline, leader))
+        lessons = archive.lessons_for(timeline.count)
+        with step(f"Fitting {kind}"):
+            model = best_model(job.run, lessons, design, kind, 0, community_filter)
+        _announce(timeline, model, community_filter)
+        with step("Ranking"):
+            if given is None:
+                rows = _ranked(job, archive, model, top, excluded)
+            else:
+                rows = _scored(job, archive, model, given)
+        links = job.destination.write_rows(rows)
+        if member_list:
+            member_list.write_rows(_members(job, leader))
+        if trial is None:
+            return links
+        if metric_table:
+            metric_table.write_rows(job.run.put(pa.Table.from_pylist(trial.rows)))
+        if page:
+            page.write_text(render_forecast(job.title, timeline.size.text, trial))
+        return EvaluatedForecast(links, trial)
+
+
+def _chosen_features(wanted: str | Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Groups and scores. `default` stands for all groups, and `-name` drops one."""
+    asked = [name.strip() for name in listed(wanted)]
+    chosen = set(GROUPS if all(name.startswith("-") for name in asked) else ())
+    for text in asked:
+        name = check_choice("feature", text.removeprefix("-"), ["default", *GROUPS, *SCORES])
+        named = set(GROUPS) if name == "default" else {name}
+        chosen = chosen - named if text.startswith("-") else chosen | named
+    if not chosen:
+        raise InputError("--features leaves no feature.")
+    return tuple(n for n in GROUPS if n in chosen), tuple(n for n in SCORES if n in chosen)
+
+
+def _announce(timeline: Timeline, model: ForecastModel, community_filter: bool | None) -> None:
+    label, events = timeline.label(timeline.count), np.bincount(timeline.window)
+    log.info("Forecasting %s from %s windows.", label, f"{timeline.count:,}")
+    if timeline.size.follows_calendar and events[-1] < events[-2] / 2:
+        log.warning(
+            "The last window has under half the events of the one before. If it is unfinished, "
+            "scores will be too low: cut it off with --until, or give a length such as 30d."
+        )
+    if model.classifier is None:
+        log.info("Ranking by decayed presence: %s.", model.reason)
+    elif community_filter is None and model.reason:
+        state = "off" if model.filter_by is None else "on"
+        log.info("The community filter is %s: %s.", state, model.reason)
+
+
+def _keys(src: Array, dst: Array, directed: bool) -> Array:
+    return (
+        pair_keys(src, dst) if directed else pair_keys(np.minimum(src, dst), np.maximum(src, dst))
+    )
+
+
+def _ranked(
+    job: Job,
+    archive: Archive,
+    model: ForecastModel,
+    top: int | None,
+    excluded: tuple[Array, Array] | None,
+) -> Location:
+    outlook, seen = next_outlook(archive)
+    score = chances(archive.workers, outlook, model, outlook.candidates)
+    src, dst = (
+        np.flatnonzero(seen).astype(np.int32)[end] for end in split_keys(outlook.candidates)
+    )
+    del outlook
+    if excluded:
+        score[np.isin(pair_keys(src, dst), _keys(*excluded, archive.design.directed))] = DROPPED
+    best = np.argsort(-score, kind="stable")[: np.count_nonzero(score > 0)][:top]
+    names = job.index.names
+    schema = pa.schema({"src": id_type(names), "dst": id_type(names), "score": pa.float64()})
+    shared = job.run.share((names, src[best], dst[best], score[best]))
+
+    def named(block: slice) -> Output:
+        names, src, dst, score = shared.get()
+        return pa.table(
+            [names.take(src[block]), names.take(dst[block]), score[block]], schema.names
+        ), None
+
+    blocks = job.run.blocks(len(best), ROWS_PER_FILE // 2, ROWS_PER_FILE)
+    return job.run.produce(named, blocks, schema)[0]
+
+
+def _scored(job: Job, archive: Archive, model: ForecastModel, given: pa.Table) -> Location:
+    """A pair that the filter drops scores 0, and one with a node that never interacted, null."""
+    outlook, seen = next_outlook(archive)
+    number = np.append(np.where(seen, np.cumsum(seen) - 1, UNKNOWN), UNKNOWN)
+    src, dst = (number[end] for end in look_up(job.index.names, given["src"], given["dst"]))
+    valid, score = (src != UNKNOWN) & (dst != UNKNOWN) & (src != dst), np.zeros(len(given))
+    report_unknown("--pairs", int((~valid).sum()), len(given), fatal=False)
+    keys = _keys(src[valid], dst[valid], archive.design.directed)
+    score[valid] = chances(archive.workers, outlook, model, keys).clip(0)
+    column = pa.array(score, mask=~valid)
+    return job.run.put(given.select(["src", "dst"]).append_column("score", column))
+
+
+def _members(job: Job, leader: Array) -> Location:
+    nodes, names = np.flatnonzero(leader != NO_COMMUNITY), job.index.names
+    ids = {"id": names.take(nodes), "community": names.take(leader[nodes])}
+    return job.run.put(
+        pa.table({name: column.cast(id_type(names)) for name, column in ids.items()})
+    )

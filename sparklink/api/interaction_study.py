@@ -1,0 +1,66 @@
+"""The comparison of "Interaction Prediction in Dynamic Networks exploiting Community Discovery"."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Unpack
+
+import pyarrow as pa
+
+from sparklink.api.forecast import TEST_WINDOWS, Forecasting, Method
+from sparklink.api.inputs import start
+from sparklink.api.predictors import listed
+from sparklink.api.timelines import open_timeline
+from sparklink.errors import InputError, check_choice, check_range
+from sparklink.io.output import Destination, PathName
+from sparklink.io.sources import GraphSource
+from sparklink.learn.forecast.outlook import Design
+from sparklink.learn.forecast.trial import FORECAST, Trial
+from sparklink.learn.spark_ml import SPARK_CLASSIFIERS
+from sparklink.report.forecast import render_forecast
+from sparklink.runtime.progress import log, step
+from sparklink.temporal.communities import METHODS
+
+
+def interaction_study(
+    graph: GraphSource,
+    out: PathName | None = None,
+    *,
+    window: str | float | None = None,
+    test_windows: int = TEST_WINDOWS,
+    classifier: str | Sequence[str] = ("decision_tree", "logistic"),
+    report: PathName | None = None,
+    **options: Unpack[Forecasting],
+) -> Trial:
+    """What each community method, forecaster, feature group and classifier adds to a forecast.
+
+    Weak ties are forecast too. `window` is a year where times are years, and otherwise 30 days.
+    """
+    check_range("--test-windows", test_windows, 1, 100)
+    rivals = [check_choice("classifier", name, SPARK_CLASSIFIERS) for name in listed(classifier)]
+    with start(graph, out, options, Forecasting) as job:
+        page = None if report is None else Destination(job.run, report, job.destination.overwrite)
+        if window is None:
+            window = "1y" if job.graph.facts.in_years else "30d"
+        timeline = open_timeline(job, window, "The study")
+        timeline.require(3, "the study")
+        design = Design(directed=job.view.directed, seed=job.settings().seed)
+        method = Method(design)
+        trial = method.trial(job, method.archive(job, timeline, compare=True), test_windows, rivals)
+        for name in METHODS:
+            weak = Method(replace(design, methods=(name,)), community_filter=False, weak_ties=True)
+            try:
+                with step(f"Weak ties by {name}"):
+                    ties = weak.trial(job, weak.archive(job, timeline), test_windows)
+            except InputError as reason:
+                log.warning("Weak ties by %s are left out. %s", name, reason)
+                continue
+            trial.rows += [
+                row | {"comparison": "weak_ties", "predictor": f"{name}, {row['predictor']}"}
+                for row in ties.rows
+                if row["predictor"] in (FORECAST, ties.best_baseline)
+            ]
+        if out is not None:
+            job.destination.write_rows(job.run.put(pa.Table.from_pylist(trial.rows)))
+        if page:
+            page.write_text(render_forecast(job.title, timeline.size.text, trial))
+        return trial

@@ -1,0 +1,36 @@
+"""Opening a graph as windows, for the verbs that look at time."""
+
+from sparklink.api.inputs import Common, Job
+from sparklink.errors import InputError
+from sparklink.io.times import parse_cut, show_time
+from sparklink.temporal.timeline import Timeline
+from sparklink.temporal.windows import parse_window
+
+
+class Timing(Common, total=False):
+    """The options of every verb that cuts a graph into windows."""
+
+    until: str | float | None
+    layer: str | None
+
+
+def open_timeline(job: Job, window: str | float, verb: str, plan: str = "auto") -> Timeline:
+    parse_window(window, in_years=False)  # A misspelling should not wait for the graph.
+    facts = job.graph.facts
+    facts.require_time(verb)
+    size = parse_window(window, facts.in_years)
+    cut = (
+        parse_cut(job.options["until"], facts.in_years, "--until")
+        if "until" in job.options
+        else None
+    )
+    job.uses_join(plan, [verb])
+    events = job.index.events.of_layer(job.view.layer)
+    if cut is not None:
+        events = events.until(cut)
+        if not len(events):
+            first = show_time(facts.first_time or 0, facts.in_years)
+            raise InputError(
+                f"--until {job.options['until']} leaves no event; they start at {first}."
+            )
+    return Timeline.of(events, size)

@@ -1,0 +1,1 @@
+"""Learning who interacts in the next window."""
