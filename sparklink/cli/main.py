@@ -4,7 +4,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-import sparklink.cli.commands  # noqa: F401  (registers them)
+import sparklink.cli.commands
+import sparklink.cli.temporal_commands  # noqa: F401  (registers them)
 from sparklink.cli.app import app
 from sparklink.errors import InputError, SetupError
 

@@ -3,5 +3,11 @@
 from sparklink.learn.embedding import Embedding
 from sparklink.multiplex import scores as multiplex
 from sparklink.scores import catalog
+from sparklink.temporal import scores as temporal
 
-SCORES: dict[str, catalog.Factory] = {**catalog.SCORES, **multiplex.SCORES, "embedding": Embedding}
+SCORES: dict[str, catalog.Factory] = {
+    **catalog.SCORES,
+    **multiplex.SCORES,
+    **temporal.SCORES,
+    "embedding": Embedding,
+}
