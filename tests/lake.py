@@ -15,7 +15,7 @@ from sparklink.jars import maven_jars
 WEED = shutil.which("weed")
 BUCKET, KEY, SECRET = "lake", "test-key", "test-secret"
 ON_SPARK_3 = pyspark.__version__.startswith("3")
-ICEBERG = f"org.apache.iceberg:iceberg-spark-runtime-{'3.5_2.12' if ON_SPARK_3 else '4.1_2.13'}:1.12.0"
+ICEBERG = "org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.12.0"
 
 
 def s3_jars():
@@ -23,7 +23,7 @@ def s3_jars():
 
 
 def lake_properties(warehouse):
-    jars = (s3_jars() if WEED else []) + maven_jars(ICEBERG)
+    jars = (s3_jars() if WEED else []) + (maven_jars(ICEBERG) if ON_SPARK_3 else [])
     return {
         "spark.jars": ",".join(jars),
         "spark.sql.catalog.lake": "org.apache.iceberg.spark.SparkCatalog",

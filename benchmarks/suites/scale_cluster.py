@@ -10,14 +10,14 @@ import pyspark
 
 from benchmarks.harness import Inputs, timed_program
 from benchmarks.suites.scale import SCORE
-from benchmarks.watch import peak
+from benchmarks.watch import peak, resident
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 
 
 def run(inputs: Inputs) -> None:
     os.environ |= {"SPARK_HOME": str(Path(pyspark.__file__).parent), "SPARK_LOCAL_IP": "127.0.0.1"}
-    graph, idle = inputs.out("cluster.graph"), psutil.virtual_memory().available
+    graph = inputs.out("cluster.graph")
     with tempfile.TemporaryDirectory(dir=inputs.work) as folder:
         subprocess.run([SCRIPTS / "package", f"{folder}/package"], check=True)
         master = subprocess.check_output([SCRIPTS / "cluster", "start", folder], text=True).strip()
@@ -27,12 +27,11 @@ def run(inputs: Inputs) -> None:
             ("ingest", inputs.raw("twitter44"), "--out", graph),
             ("recommend", graph, *SCORE, "--out", inputs.out()),
         ]
+        workers = [psutil.Process(int(pid.read_text())) for pid in Path(folder).glob("worker*.pid")]
         try:
             for job in jobs:
-                with peak(lambda: idle - psutil.virtual_memory().available) as everything:
+                with peak(lambda: resident(*workers)) as rest:
                     driver = timed_program(*submit, *settings, "--", *job, "--overwrite")
-                print(
-                    f"{job[0]}: the driver {driver}; all {everything.gigabytes:.1f} GB", flush=True
-                )
+                print(f"{job[0]}: driver {driver}, workers {rest.gigabytes:.1f} GB", flush=True)
         finally:
             subprocess.run([SCRIPTS / "cluster", "stop", folder], check=True)

@@ -26,6 +26,7 @@ def test_a_daily_job_on_s3_equals_one_on_disk(spark, run, write, bucket):
     assert f"{bucket}/graph" in manifest and SECRET not in manifest
 
 
+@needs_iceberg
 def test_iceberg_tables_in_and_out(spark, tmp_path):
     events = spark.createDataFrame([(1, 2), (2, 3)], "src long, dst long")
     events.writeTo("lake.social.events").create()

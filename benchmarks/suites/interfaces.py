@@ -1,0 +1,63 @@
+"""Every verb through the command line, the API and spark-submit, on inputs new to the code.
+
+WORK/small and WORK/large hold Twitter-like multiplexes. Verbs that need time get Digg's replies and
+DBLP's papers of 1997 to 2002.
+"""
+
+import os
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pyspark
+
+import sparklink
+from benchmarks.harness import Inputs, relate, timed, timed_command, timed_module, timed_program
+
+ROOT = Path(__file__).parents[2]
+SUBMIT = Path(pyspark.__file__).parent / "bin" / "spark-submit"
+BARE_SPARK = "from pyspark.sql import SparkSession as S; S.builder.master('local[*]').getOrCreate()"
+
+
+def jobs(inputs: Inputs, size: str) -> dict[str, tuple[str, Path, dict[str, Any]]]:
+    graph, folder = inputs.stored(size), inputs.work / size
+    ids, rng = pq.read_table(graph / "vertices")["id"], np.random.default_rng(0)
+    src, dst = (ids.take(rng.permutation(len(ids))[: len(ids) // 5]) for _ in range(2))
+    pq.write_table(pa.table({"src": src, "dst": dst}), folder / "pairs.parquet")
+    (folder / "template.csv").write_text("src,dst,layer\na,b,RT\nb,c,MT\na,c,MT\n")
+    plain = {"score": "resource_allocation"}
+    return {
+        "ingest": ("ingest", inputs.raw(size), {}),
+        "stats": ("stats", graph, {}),
+        "recommend --score": ("recommend", graph, plain),
+        "recommend": ("recommend", graph, {}),
+        "score": ("score", graph, plain | {"pairs": folder / "pairs.parquet"}),
+        "evaluate": ("evaluate", graph, {}),
+        "train": ("train", graph, {}),
+        "layers": ("layers", graph, {}),
+        "match": ("match", graph, {"template": folder / "template.csv"}),
+    }
+
+
+def run(inputs: Inputs) -> None:
+    os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+    os.chdir(ROOT)
+    submit = SUBMIT, "--properties-file", "conf/local.properties", "jobs/main.py"
+    bare = timed_program(sys.executable, "-c", BARE_SPARK)
+    relate("--help", timed_module("sparklink", "--help"), "a bare Spark start", bare)
+    sparklink.session()
+    chosen = os.environ.get("SPARKLINK_BENCH_JOBS")
+    for size in ("small", "large"):
+        for name, (verb, graph, options) in jobs(inputs, size).items():
+            if chosen and name not in chosen.split(","):
+                continue
+            options = options | ({} if verb == "stats" else {"out": inputs.out()})
+            arguments = [verb, graph, *(f"--{key}={value}" for key, value in options.items())]
+            api = timed(partial(getattr(sparklink, verb), graph, **options, overwrite=True))
+            command = timed_command(*arguments)
+            submitted = timed_program(*submit, *arguments, "--overwrite")
+            print(f"{size} {name}: API {api}, command {command}, submit {submitted}", flush=True)
