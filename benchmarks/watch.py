@@ -30,8 +30,8 @@ def peak(measure: Callable[[], int], every: float = 1.0) -> Iterator[Peak]:
         done.set()
 
 
-def size_on_disk(folder: Path) -> int:
-    return sum(file.stat().st_size for file in folder.glob("*/*"))
+def size_on_disk(folder: Path, pattern: str) -> int:
+    return sum(file.stat().st_size for file in folder.glob(pattern))
 
 
 def resident(*processes: psutil.Process) -> int:

@@ -11,13 +11,12 @@ import sparklink
 from benchmarks.harness import Inputs, compare, timed
 from benchmarks.peers.self_join import self_join
 from benchmarks.watch import peak, size_on_disk
-from sparklink.spark import jvm
 
 
 def run(inputs: Inputs) -> None:
-    spark, graph = sparklink.session(), inputs.stored("dblp")
-    blocks = jvm(spark).org.apache.spark.SparkEnv.get().blockManager().diskBlockManager()
-    shuffle = partial(size_on_disk, Path(blocks.localDirs()[0].getPath()))
+    spark = sparklink.session({"spark.local.dir": str(inputs.out("spark"))})
+    graph, disk = inputs.stored("dblp"), Path(spark.sparkContext._temp_dir).parents[1]
+    shuffle = partial(size_on_disk, disk, "blockmgr-*/*/*")
     recommend = partial(sparklink.recommend, graph, inputs.out(), overwrite=True)
     with peak(shuffle) as our_disk:
         ours = timed(partial(recommend, score="resource_allocation", plan="join"))
