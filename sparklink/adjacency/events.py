@@ -23,6 +23,18 @@ class Authorships:
 
 
 @dataclass(frozen=True)
+class Whereabouts:
+    """Latitude, longitude and confidence of each node, NaN where unknown."""
+
+    known: Array
+    infer: bool = False  # the other nodes' positions, from the links
+    inferred: Array | None = None  # as `known`, if that has been done on exactly these links
+
+    def among(self, nodes: Array) -> "Whereabouts":
+        return Whereabouts(self.known[nodes], self.infer)
+
+
+@dataclass(frozen=True)
 class Events:
     """Rows without self-loops, sorted by unordered pair. Nodes are numbered in id order."""
 
@@ -37,6 +49,7 @@ class Events:
     now: float | None = None  # the moment that ages are measured from
     authorships: Authorships | None = None
     attributes: dict[str, Array] = field(default_factory=dict)
+    whereabouts: Whereabouts | None = None
 
     def __len__(self) -> int:
         return len(self.src)
@@ -46,7 +59,10 @@ class Events:
 
     def take(self, rows: Array) -> "Events":
         columns = {name: getattr(self, name) for name in ("src", "dst", "weight", "time", "layer")}
-        return replace(self, **{n: c[rows] for n, c in columns.items() if c is not None})
+        # Inferred positions would give away the links that are left out.
+        whereabouts = self.whereabouts and replace(self.whereabouts, inferred=None)
+        kept = {name: column[rows] for name, column in columns.items() if column is not None}
+        return replace(self, whereabouts=whereabouts, **kept)
 
     def until(self, moment: float) -> "Events":
         """All that was known at that moment, inclusive."""
@@ -79,6 +95,7 @@ class Events:
             dst=number[self.dst],
             authorships=papers and replace(papers, author=number[papers.author]),
             attributes={name: values[nodes] for name, values in self.attributes.items()},
+            whereabouts=self.whereabouts and self.whereabouts.among(nodes),
         )
 
     def in_layer(self, layer: str) -> Array:

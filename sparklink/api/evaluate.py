@@ -16,6 +16,7 @@ from sparklink.errors import InputError, check_choice, check_range
 from sparklink.evaluate.evaluation import Evaluation, Factory, Protocol, run_protocol
 from sparklink.evaluate.probe import SAMPLE
 from sparklink.evaluate.splits import Holdout, TimeSplit, default_cut
+from sparklink.geo.scores import GEO_DISTANCE
 from sparklink.io.csv_file import append_csv
 from sparklink.io.output import Destination, PathName
 from sparklink.io.sources import GraphSource
@@ -135,7 +136,8 @@ def evaluate(
 
 def _usual_scores(job: Job) -> Sequence[str]:
     across = ACROSS_LAYERS if "layer" in job.options else ()
-    return (*(WEIGHTED_SCORES if job.weighted else TWO_HOP_SCORES), *across)
+    by_place = (GEO_DISTANCE,) if "locations" in job.options else ()
+    return (*(WEIGHTED_SCORES if job.weighted else (*TWO_HOP_SCORES, *by_place)), *across)
 
 
 def _plain(name: str) -> Factory:

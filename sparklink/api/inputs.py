@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
+import pyarrow as pa
 from graphframes import GraphFrame
 from pyspark.sql import DataFrame
 
@@ -16,10 +17,12 @@ from sparklink.adjacency.index import Index, index_fits, open_index
 from sparklink.adjacency.names import UNKNOWN, look_up
 from sparklink.adjacency.network import Network, View
 from sparklink.errors import InputError, check_choice, check_range
+from sparklink.geo.positions import with_locations
+from sparklink.geo.seeds import read_places
 from sparklink.graph import Graph
 from sparklink.io.output import Destination, PathName
-from sparklink.io.roles import IDS, PAIRS, Shape
-from sparklink.io.sources import GraphSource, Reading, open_graph
+from sparklink.io.roles import IDS, LOCATIONS, PAIRS, Shape
+from sparklink.io.sources import GraphSource, Reading, _save_skipped, open_graph
 from sparklink.io.tables import Reader, TableSource
 from sparklink.io.times import parse_duration
 from sparklink.runtime.cluster import start_run
@@ -48,6 +51,9 @@ class Scoring(Common, total=False):
     length: int | None
     steps: int | None
     layer_weights: str | Mapping[str, float] | None
+    locations: TableSource | None
+    location_columns: str | Sequence[str] | None
+    infer_locations: bool
 
 
 @dataclass
@@ -67,7 +73,13 @@ class Job:
 
     @cached_property
     def index(self) -> Index:
-        return open_index(self.run, self.graph)
+        given, infer = self.options.get("locations"), self.options.get("infer_locations", False)
+        if given is None:
+            if infer:
+                raise InputError("--infer-locations needs --locations to start from.")
+            return open_index(self.run, self.graph)
+        rows = self.places(given, LOCATIONS, self.options.get("location_columns"))
+        return with_locations(open_index(self.run, self.graph), rows, infer, self.settings().seed)
 
     def settings(self, **known: Any) -> Settings:
         given = {f.name: self.options[f.name] for f in fields(Settings) if f.name in self.options}
@@ -119,6 +131,15 @@ class Job:
 
     def table(self, source: TableSource, shape: Shape, usual: Sequence[str] = ()) -> Location:
         return Reader(self.run).read(source, shape, usual)
+
+    def places(
+        self, source: TableSource, shape: Shape, columns: str | Sequence[str] | None
+    ) -> pa.Table:
+        reader = Reader(self.run, columns, skip_bad_rows=self.options.get("skip_bad_rows", False))
+        rows = read_places(reader, source, shape)
+        if reader.skipped:
+            _save_skipped(self.run, reader.skipped, self.out)
+        return rows
 
     def network(self, exclude: TableSource | None = None) -> Network:
         if exclude is None:

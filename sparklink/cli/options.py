@@ -48,6 +48,15 @@ COMMON = {
     "seed": option(int, "Seeds every random choice. Default 0."),
     "overwrite": flag("--overwrite", "Replace an existing output once the new one is complete."),
 }
+LOCATIONS = {
+    "locations": file("Positions or check-ins, for geo_distance and a model's features.", SCORING),
+    "infer_locations": flag(
+        "--infer-locations", "Infer the positions that --locations lacks from the links.", SCORING
+    ),
+    "location_columns": option(
+        str, "Roles of the columns of --locations, as in id,_,lat,lon.", panel=READING
+    ),
+}
 VIEW = {
     "directed": flag("--directed", "Follow links one way only.", SCORING),
     "weighted": flag("--weighted", "Use the score's weighted form.", SCORING),
@@ -64,6 +73,7 @@ VIEW = {
     "steps": option(
         int, "Work for each source in approximate scores; more is closer.", panel=SCORING
     ),
+    **LOCATIONS,
 }
 PLAN = option(str, "auto, broadcast or join. Default auto.", panel=SCORING)
 WEIGHTS = {

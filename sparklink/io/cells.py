@@ -11,11 +11,14 @@ from sparklink.runtime.jit import Array
 ID_ROLES = ("src", "dst", "id")
 TEXT_ROLES = ("layer",)
 HEAVIEST = 1e100
+DEGREES = {"lat": ("latitude", 90), "lon": ("longitude", 180)}
 FORMULA_START = r"'*[=+\-@\t\r]"
 THOUSANDS_OR_DECIMAL = r"^[+-]?[1-9]\d{0,2}[,.]\d{3}$"
 
 
 def cell_type(role: str, raw: pa.DataType) -> pa.DataType:
+    if role == "label":
+        return pa.int64() if pa.types.is_signed_integer(raw) else pa.string()
     if role not in ID_ROLES:
         return pa.string() if role in TEXT_ROLES else pa.float64()
     if pa.types.is_floating(raw) or pa.types.is_nested(raw):
@@ -35,12 +38,15 @@ def unescape_formulas(text: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(text, f"^'({FORMULA_START})", r"\1")
 
 
-def parse_numbers(column: pa.Array) -> Array:
-    """NaN marks what is not a number. A decimal comma is read unless it could group thousands."""
+def parse_numbers(column: pa.Array, small: bool = False) -> Array:
+    """NaN marks what is not a number. A decimal comma is read unless it could group thousands.
+
+    In a column of `small` numbers it never does.
+    """
     try:
         numbers = column.cast(pa.float64(), safe=False)
     except pa.ArrowInvalid:
-        unclear = pc.match_substring_regex(column, THOUSANDS_OR_DECIMAL)
+        unclear = pc.and_not(pc.match_substring_regex(column, THOUSANDS_OR_DECIMAL), small)
         # Among decimal commas, a point may group thousands too.
         unclear = pc.and_(unclear, pc.any(pc.match_substring(column, ",")))
         text = pc.replace_substring(column, ",", ".")
@@ -61,12 +67,20 @@ def clean_columns(
             values = column.cast(cell_type(role, column.type))
             missing = values.is_null() if values.type == pa.int64() else pc.equal(values, "")
             bad = missing.fill_null(True).to_numpy(zero_copy_only=False)
+        elif role == "label":
+            values = pc.if_else(_blank(column), None, column).cast(cell_type(role, column.type))
+            bad = np.zeros(len(column), bool)
+        elif role in DEGREES:
+            values = parse_numbers(column, small=True)
+            # With neither coordinate, the user's position is unknown.
+            unknown = _blank(raw["lat"]) & _blank(raw["lon"])
+            bad = ~(np.abs(values) <= DEGREES[role][1]) & ~unknown
         elif role == "time":
             values = parse_times(column, date_order)
             bad = ~np.isfinite(values)
         else:
             values = parse_numbers(column)
-            bad = ~((values >= 0) & (values <= HEAVIEST)) & (role == "weight")
+            bad = ~((values >= 0) & (values <= HEAVIEST)) & (role in ("weight", "visits"))
         for row in np.flatnonzero(bad).tolist():
             problems.setdefault(row, _complaint(role, column[row].as_py()))
         columns[role] = values
@@ -78,9 +92,19 @@ def clean_columns(
     return table.filter(good)
 
 
+def _blank(column: pa.Array) -> Array:
+    blank = column.is_null(nan_is_null=True)
+    if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        blank = pc.or_kleene(blank, pc.equal(column.cast(pa.string()), ""))
+    return np.asarray(blank)
+
+
 def _complaint(role: str, value: object) -> str:
     if value is None or value == "":
         return f"the {role} is missing"
+    if role in DEGREES:
+        name, limit = DEGREES[role]
+        return f"the {name} {value!r} is not a number of degrees from -{limit} to {limit}"
     if role == "time":
         if pc.match_substring_regex(pa.scalar(str(value)), DAY_AND_MONTH).as_py():
             return f"the date {value!r} is ambiguous or impossible (see --date-order)"

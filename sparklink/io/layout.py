@@ -17,6 +17,7 @@ WHOLE_LINE = "\n"
 SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
 MOST_TITLE_ROWS = 10
 SAMPLE_ROWS = 2000
+DATE = rf"\d{{4}}[-/]\d\d?[-/]|{DAY_AND_MONTH}"
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,9 @@ def detect_layout(
             unused = ", ".join(
                 names[i] for i, role in enumerate(roles) if role == SKIP and names[i]
             )
-            log.info("Columns not used: %s. --columns gives them a role.", unused or "unnamed")
+            log.info(
+                "Columns not used: %s. %s gives them a role.", unused or "unnamed", shape.option
+            )
     else:
         roles = _unnamed_roles(rows[first:], width, shape, usual)
     order = None
@@ -106,7 +109,7 @@ def _separator(lines: Sequence[str], shape: Shape) -> str:
                 return separator
         return WHOLE_LINE
     for separator in SEPARATORS[:-1]:
-        if set(shape.required) <= set(spelled_roles(split_line(lines[0], separator), shape)):
+        if _spells_required(split_line(lines[0], separator), shape):
             return separator
     for separator in SEPARATORS:
         widths = [len(split_line(line.strip(" \t"), separator)) for line in lines[-200:]]
@@ -116,6 +119,10 @@ def _separator(lines: Sequence[str], shape: Shape) -> str:
             )
             return WHITESPACE if mixed and len(set(widths)) > 1 else separator
     return WHITESPACE
+
+
+def _spells_required(names: list[str], shape: Shape) -> bool:
+    return any(set(form.required) <= set(spelled_roles(names, form)) for form in shape.forms)
 
 
 def _is_number(cell: str) -> bool:
@@ -156,7 +163,11 @@ def _names_columns(row: list[str], below: list[list[str]], shape: Shape) -> bool
         return False
     # `user,friend` spells only one end, but `alice,target` is a link.
     generic = len(row) > 1 and spelled_roles(row[:1], Shape(("id",))) == ["id"]
-    return set(shape.required) <= spelled or (generic and "dst" in spelled)
+    return (
+        _spells_required(row, shape)
+        or (generic and bool(spelled & {"dst", "lat"}))
+        or (bool(shape.otherwise) and row[0].lower() == "id")
+    )
 
 
 def _recurs(cells: list[str], below: list[list[str]]) -> bool:
@@ -184,7 +195,7 @@ def _commented_header(
     for line in reversed(comments):
         for candidate in (separator, WHITESPACE):
             names = split_line(line.strip().lstrip("#% "), candidate)
-            if len(names) == width and set(shape.required) <= set(spelled_roles(names, shape)):
+            if len(names) == width and _spells_required(names, shape):
                 return names
     return None
 
@@ -192,12 +203,16 @@ def _commented_header(
 def _unnamed_roles(
     rows: list[list[str]], width: int, shape: Shape, usual: Sequence[str]
 ) -> list[str]:
+    if shape.otherwise and width <= len(shape.otherwise.required):
+        return list(shape.otherwise.required)
     if width <= len(shape.required):
         return list(shape.required)
+    if "lat" in shape.required:
+        return _unnamed_check_ins(rows, width, shape)
     if usual or not shape.optional:
         return [*(usual or shape.required), *[SKIP] * width][:width]
     third = [row[2] for row in rows if len(row) == 3]
-    if width == 3 and all(re.match(rf"\d{{4}}[-/]\d\d?[-/]|{DAY_AND_MONTH}", c) for c in third):
+    if width == 3 and all(re.match(DATE, c) for c in third):
         return [*shape.required, "time"]
     if width == 3 and all(map(_is_number, third)):
         values = [float(cell.replace(",", ".")) for cell in third]
@@ -208,3 +223,11 @@ def _unnamed_roles(
         f"It has {width} unnamed columns, and those after the second could be a "
         f"{' or a '.join(shape.optional)}. Name them, as in --columns {example}."
     )
+
+
+def _unnamed_check_ins(rows: list[list[str]], width: int, shape: Shape) -> list[str]:
+    """User, date, latitude, longitude and maybe venue, as check-in data sets are published."""
+    if width <= 5 and all(re.match(DATE, row[1]) for row in rows if len(row) > 1):
+        return ["id", SKIP, "lat", "lon", SKIP][:width]
+    example = ",".join([*shape.required, *[SKIP] * width][:width])
+    raise InputError(f"It has {width} unnamed columns. Name them, as in {shape.option} {example}.")

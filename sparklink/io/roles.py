@@ -20,6 +20,13 @@ SPELLINGS = {
     "|createdat",
     "layer": "(edge|link)?(layer|type|relation|relationship|interaction)(id|name|label)?",
     "id": f"{NODE}(id|name)?s?|src|sources?",
+    "lat": "(home|user|geo|gps|decimal)?(lat|latitude|y)(deg|degrees)?",
+    "lon": "(home|user|geo|gps|decimal)?(lon|lng|long|longitude|x)(deg|degrees)?",
+    "label": "(home)?(label|target|class|category|country|region|state|city|location|place)"
+    "(id|name|code)?",
+    "visits": "(n|num)?(visits?|checkins?|count|weight)(count)?",
+    "confidence": "confidence",
+    "round": "round",
 }
 SKIP = "_"
 OTHER = "attribute "  # starts the role of a column that is kept under its own name
@@ -32,10 +39,21 @@ class Shape:
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
     keep_others: bool = False  # Other named columns are node attributes.
+    otherwise: "Shape | None" = None  # what the table is if no column has a role of this one's own
+    option: str = "--columns"  # with which the user names the roles
 
     @property
     def roles(self) -> tuple[str, ...]:
         return self.required + self.optional
+
+    @property
+    def forms(self) -> tuple["Shape", ...]:
+        return (self, self.otherwise) if self.otherwise else (self,)
+
+    def form_with(self, roles: Sequence[str]) -> "Shape":
+        if self.otherwise and not set(roles) & (set(self.required) - set(self.otherwise.roles)):
+            return self.otherwise
+        return self
 
 
 EDGES = Shape(("src", "dst"), ("weight", "time", "layer"))
@@ -43,6 +61,17 @@ PAIRS = Shape(("src", "dst"))
 TEMPLATE = Shape(("src", "dst"), ("layer",))
 IDS = Shape(("id",))
 NODES = Shape(("id",), keep_others=True)
+COORDINATES = ("lat", "lon")
+# What `locate` writes has a confidence and a round.
+LOCATIONS = Shape(
+    ("id", *COORDINATES), ("visits", "confidence", "round"), option="--location-columns"
+)
+SEEDS = Shape(
+    ("id", *COORDINATES),
+    ("visits",),
+    otherwise=Shape(("id", "label"), option="--seed-columns"),
+    option="--seed-columns",
+)
 
 
 def spelled_roles(names: Sequence[str], shape: Shape) -> list[str]:
@@ -55,7 +84,7 @@ def spelled_roles(names: Sequence[str], shape: Shape) -> list[str]:
         found = found or [i for i in free if re.fullmatch(SPELLINGS[role], plain[i])]
         if len(found) > 1 and role != "id":
             clash = " and ".join(repr(names[i]) for i in found)
-            raise InputError(f"Columns {clash} could each be {role}. Choose with --columns.")
+            raise InputError(f"Columns {clash} could each be {role}. Choose with {shape.option}.")
         if found:
             roles[found[0]] = role
     return roles
@@ -63,7 +92,10 @@ def spelled_roles(names: Sequence[str], shape: Shape) -> list[str]:
 
 def named_roles(names: Sequence[str], shape: Shape) -> list[str]:
     """As `spelled_roles`; required roles that no name spells take the first free columns."""
+    shape = shape.form_with(spelled_roles(names, shape))
     roles = spelled_roles(names, shape)
+    if {"lat", "label"} & set(shape.required):
+        _check_places(names, roles, shape)
     for role in shape.required:
         if role not in roles:
             if SKIP not in roles:
@@ -77,13 +109,35 @@ def named_roles(names: Sequence[str], shape: Shape) -> list[str]:
     return roles
 
 
+def _check_places(names: Sequence[str], roles: list[str], shape: Shape) -> None:
+    """A wrong guess about a table of places would give plausible, wrong results."""
+    missing = [role for role in shape.required[1:] if role not in roles]
+    if missing and not (missing == ["label"] and len(names) == 2):
+        wanted = "lat, lon or label" if missing == ["label"] else " or ".join(missing)
+        raise InputError(
+            f"There is no {wanted} column among: {', '.join(names)}. "
+            f"Name the columns with {shape.option}."
+        )
+    for name, role in zip(names, roles, strict=True):
+        # In a table of check-ins, `id` may number the rows.
+        if role == SKIP and "id" in roles and re.fullmatch(r"user[\W_]?(id)?", name.lower()):
+            raise InputError(
+                f"Columns {names[roles.index('id')]!r} and {name!r} could each be id. "
+                f"Choose with {shape.option}."
+            )
+
+
 def given_roles(columns: str | Sequence[str], shape: Shape, width: int) -> list[str]:
-    """The roles of --columns, padded to the table's width."""
+    """The roles that the user listed, padded to the table's width."""
     listed = columns.split(",") if isinstance(columns, str) else columns
-    roles = [check_choice("column role", role, [*shape.roles, SKIP]) for role in listed]
+    choices = dict.fromkeys(role for form in shape.forms for role in form.roles)
+    roles = [check_choice("column role", role, [*choices, SKIP]) for role in listed]
+    shape = shape.form_with(roles)
     used = [role for role in roles if role != SKIP]
     if len(set(used)) < len(used) or not set(shape.required) <= set(used):
-        raise InputError(f"--columns must name {' and '.join(shape.required)}, and no role twice.")
+        raise InputError(
+            f"{shape.option} must name {' and '.join(shape.required)}, and no role twice."
+        )
     if len(roles) > width:
-        raise InputError(f"--columns names {len(roles)} columns, but rows have {width}.")
+        raise InputError(f"{shape.option} names {len(roles)} columns, but rows have {width}.")
     return roles + [SKIP] * (width - len(roles))

@@ -11,10 +11,12 @@ from sparklink.adjacency.csr import NO_WEIGHTS, Csr, empty_csr, run_starts
 from sparklink.adjacency.events import Events
 from sparklink.adjacency.network import Network, View
 from sparklink.errors import InputError, check_choice
+from sparklink.geo import features as geo
+from sparklink.geo.scores import GEO_DISTANCE
 from sparklink.learn import embedding
 from sparklink.learn.catalog import SCORES
 from sparklink.learn.node_features import node_features
-from sparklink.learn.surroundings import MEASURES, Reach, new_work, survey
+from sparklink.learn.surroundings import MEASURES, Reach, most_candidates, new_work, survey
 from sparklink.learn.terrain import (
     DEEP,
     build_terrain,
@@ -84,9 +86,11 @@ def feature_groups(events: Events, view: View, every_layer: bool = False) -> dic
         groups["sums"] = ["sum_of_papers"]
     if view.directed or view.layer:
         groups["layers"] = ["own_link", *feature_names(events, view.layer, every_layer)]
+    if events.whereabouts:
+        groups["geo"] = [GEO_DISTANCE, *geo.FEATURES]
     groups["embedding"] = list(embedding.FEATURES)
     taken = {name for names in groups.values() for name in names}
-    groups["scores"] = [name for name in SCORES if name not in {*taken, RANDOM}]
+    groups["scores"] = [name for name in SCORES if name not in {*taken, RANDOM, GEO_DISTANCE}]
     return {group: names for group, names in groups.items() if names}
 
 
@@ -140,9 +144,14 @@ class Featurizer:
             name for names in feature_groups(events, network.view, True).values() for name in names
         }
         if missing := [name for name in recipe.names if name not in allowed]:
-            raise InputError(f"The model needs what this graph lacks: {', '.join(missing)}.")
+            remedy = " Give --locations." * bool({*missing} & {GEO_DISTANCE, *geo.FEATURES})
+            raise InputError(
+                f"The model needs what this graph lacks: {', '.join(missing)}.{remedy}"
+            )
         reach = recipe.reach._replace(near=max(recipe.reach.near, 2 * k))
         self.terrain = build_terrain(network, recipe.half_life, recipe.weight_unit, reach)
+        if GEO_DISTANCE in recipe.names:
+            self.terrain = self.terrain._replace(nearby=geo.nearest_strangers(network))
         self.rank = network.adjacency.rank
         self.degree = self.terrain.links.totals().astype(np.float32)
         groups = node_features(events, network.view.directed).values()
@@ -207,6 +216,9 @@ class Featurizer:
                 column[:] = np.select(evidence, [-1, -2, -3], 0)
                 far = np.flatnonzero(column == 0)
                 column[far] = self.stacked[name](pairs.src[far], pairs.dst[far]).clip(-FARTHEST)
+            elif name == GEO_DISTANCE:
+                column[:] = self.stacked[name](pairs.src, pairs.dst)
+                column[np.isinf(column)] = np.nan
             else:
                 column[:] = self.stacked[name](pairs.src, pairs.dst)
         return np.ascontiguousarray(table.T)
@@ -214,8 +226,8 @@ class Featurizer:
     def _survey(
         self, sources: Array, asked: Csr, with_candidates: bool
     ) -> Iterator[tuple[Array, Pairs]]:
-        work, reach = new_work(self.terrain), self.terrain.reach
-        rooms = asked.lengths + with_candidates * (2 * reach.near + reach.far + reach.popular)
+        work = new_work(self.terrain)
+        rooms = asked.lengths + with_candidates * most_candidates(self.terrain)
         starts = [*run_starts(np.cumsum(rooms) // ROWS_AT_A_TIME), len(sources)]
         for start, stop in pairwise(starts):
             room = rooms[start:stop].sum()
@@ -234,7 +246,7 @@ def _stacked(network: Network, recipe: Recipe) -> dict[str, PairFeature]:
     """Features that another predictor computes. They ignore direction."""
     plain = network.seen_as(directed=False)
     settings = Settings(recipe.seed, steps=STEPS_OF_A_SCORE)
-    features = layer_features(network, recipe.names)
+    features = layer_features(network, recipe.names) | geo.geo_features(plain, recipe.names)
     if set(embedding.FEATURES) & set(recipe.names):
         features |= embedding.Embedding(plain, settings).features()
     for name in recipe.names:

@@ -4,6 +4,7 @@ Sums over common neighbours are exact. Longer walks are bounded by `Reach`: a ro
 gives its nodes of highest degree.
 """
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -19,15 +20,35 @@ ROOT, SHARE, TOTAL, FRESH = range(4)
 ADAMIC_ADAR, RESOURCE, TOTAL_SHARE = range(3)
 # Columns of `Work.state`.
 HOP, AFFINITY, WALK2, WALK3 = range(4)
-MEASURES = (
-    "common_neighbors", "adamic_adar", "resource_allocation",
-    "affinity", "strongest_path", "recent_common", "weighted_common",
-    "fresh_common", "freshest_path",
-    "walk_2", "walk_3", "walk_4", "affinity_3", "reached_neighbors",
-    "affinity_to_best", "affinity_to_total", "walk_3_to_best", "two_hop_nodes",
-    "venue_similarity", "own_link",
-)  # fmt: skip
 TINY = 1e-20
+
+
+class Sum(IntEnum):
+    """The entries of `Work.sums`, each named as its feature."""
+
+    COMMON_NEIGHBORS = 0
+    ADAMIC_ADAR = 1
+    RESOURCE_ALLOCATION = 2
+    AFFINITY = 3
+    STRONGEST_PATH = 4
+    RECENT_COMMON = 5
+    WEIGHTED_COMMON = 6
+    FRESH_COMMON = 7
+    FRESHEST_PATH = 8
+    WALK_2 = 9
+    WALK_3 = 10
+    WALK_4 = 11
+    AFFINITY_3 = 12
+    REACHED_NEIGHBORS = 13
+    AFFINITY_TO_BEST = 14
+    AFFINITY_TO_TOTAL = 15
+    WALK_3_TO_BEST = 16
+    TWO_HOP_NODES = 17
+    VENUE_SIMILARITY = 18
+    OWN_LINK = 19
+
+
+MEASURES = tuple(entry.name.lower() for entry in Sum)
 
 
 class Reach(NamedTuple):
@@ -47,6 +68,7 @@ class Terrain(NamedTuple):
     middle: Array
     strength: Array
     popular: Array
+    nearby: Csr  # each source's candidates by position, or no rows at all
     venues: Csr
     reach: Reach
     half_life: float
@@ -64,9 +86,14 @@ class Work(NamedTuple):
     sums: Array
 
 
+def most_candidates(terrain: Terrain) -> int:
+    reach = terrain.reach
+    return 2 * reach.near + reach.far + reach.popular + int(terrain.nearby.lengths.max(initial=0))
+
+
 def new_work(terrain: Terrain) -> Work:
     count, reach = len(terrain.strength), terrain.reach
-    room = 2 * reach.near + reach.far + reach.popular + reach.seeds
+    room = most_candidates(terrain) + reach.seeds
     return Work(
         np.zeros((count, 4), np.float32),
         np.empty(2 * count + 1, np.int32),
@@ -130,6 +157,14 @@ def _listed(work: Work, count: int, target: int) -> bool:
     return found
 
 
+@inline
+def _add_candidate(terrain: Terrain, source: int, work: Work, size: int, target: int) -> int:
+    if _is_new(terrain, source, target) and not _listed(work, size, target):
+        work.chosen[size] = target
+        return size + 1
+    return size
+
+
 @lean
 def _choose(
     terrain: Terrain, source: int, work: Work, two_hops: int, count: int
@@ -159,9 +194,10 @@ def _choose(
                 offer(work.far, chance, target)
     size = drain(work.far, work.scores, work.chosen, size)
     for target in terrain.popular:
-        if _is_new(terrain, source, target) and not _listed(work, size, target):
-            work.chosen[size] = target
-            size += 1
+        size = _add_candidate(terrain, source, work, size, target)
+    if len(terrain.nearby.node):
+        for at in range(terrain.nearby.ptr[source], terrain.nearby.ptr[source + 1]):
+            size = _add_candidate(terrain, source, work, size, terrain.nearby.node[at])
     return size, best, total, best_far
 
 
@@ -173,21 +209,23 @@ def _add_common(terrain: Terrain, first: int, second: int, sums: Array) -> None:
         edge[first, SHARE] * edge[second, ROOT],
         edge[first, FRESH] * edge[second, FRESH],
     )
-    sums[0] += 1
-    sums[1] += terrain.middle[middle, ADAMIC_ADAR]
-    sums[2] += terrain.middle[middle, RESOURCE]
-    sums[3] += affinity
-    sums[4] = max(sums[4], affinity)
-    sums[5] += edge[first, ROOT] * edge[second, ROOT]
-    sums[6] += edge[first, TOTAL] * edge[second, TOTAL] * terrain.middle[middle, TOTAL_SHARE]
-    sums[7] += fresh * terrain.middle[middle, ADAMIC_ADAR]
-    sums[8] = max(sums[8], fresh)
-    sums[9] += affinity * affinity
+    sums[Sum.COMMON_NEIGHBORS] += 1
+    sums[Sum.ADAMIC_ADAR] += terrain.middle[middle, ADAMIC_ADAR]
+    sums[Sum.RESOURCE_ALLOCATION] += terrain.middle[middle, RESOURCE]
+    sums[Sum.AFFINITY] += affinity
+    sums[Sum.STRONGEST_PATH] = max(sums[Sum.STRONGEST_PATH], affinity)
+    sums[Sum.RECENT_COMMON] += edge[first, ROOT] * edge[second, ROOT]
+    sums[Sum.WEIGHTED_COMMON] += (
+        edge[first, TOTAL] * edge[second, TOTAL] * terrain.middle[middle, TOTAL_SHARE]
+    )
+    sums[Sum.FRESH_COMMON] += fresh * terrain.middle[middle, ADAMIC_ADAR]
+    sums[Sum.FRESHEST_PATH] = max(sums[Sum.FRESHEST_PATH], fresh)
+    sums[Sum.WALK_2] += affinity * affinity
 
 
 @inline
 def _measure(terrain: Terrain, source: int, target: int, work: Work) -> None:
-    """Fill `sums`, in the order of MEASURES, but for those that are relative to the source."""
+    """Fill `sums`, but for those that are relative to the source."""
     links, state, sums, start = terrain.links, work.state, work.sums, terrain.links.ptr[source]
     for column in range(len(sums)):
         sums[column] = 0
@@ -205,16 +243,16 @@ def _measure(terrain: Terrain, source: int, target: int, work: Work) -> None:
         reached += np.float32(state[node, AFFINITY] > 0)
         if state[node, HOP]:
             _add_common(terrain, start + int(state[node, HOP]) - 1, at, sums)
-    sums[9] /= terrain.strength[source]
-    sums[10], sums[11], sums[12] = walk_3, walk_4, affinity_3
-    sums[13] = reached / max(tail.stop - tail.start, 1)
+    sums[Sum.WALK_2] /= terrain.strength[source]
+    sums[Sum.WALK_3], sums[Sum.WALK_4], sums[Sum.AFFINITY_3] = walk_3, walk_4, affinity_3
+    sums[Sum.REACHED_NEIGHBORS] = reached / max(tail.stop - tail.start, 1)
     if len(terrain.venues.node):
         similarity = 0.0
         for at in range(terrain.venues.ptr[target], terrain.venues.ptr[target + 1]):
             similarity += work.venue[terrain.venues.node[at]] * terrain.venues.weight[at]
-        sums[18] = similarity
+        sums[Sum.VENUE_SIMILARITY] = similarity
     if state[target, HOP]:
-        sums[19] = terrain.edge[start + int(state[target, HOP]) - 1, ROOT]
+        sums[Sum.OWN_LINK] = terrain.edge[start + int(state[target, HOP]) - 1, ROOT]
 
 
 @inline
@@ -257,8 +295,10 @@ def survey(
                 _look_ahead(terrain, work.chosen[place + 2])
             _measure(terrain, source, target, work)
             sums = work.sums
-            sums[14], sums[15] = sums[3] / (best + TINY), sums[3] / (total + TINY)
-            sums[16], sums[17] = sums[10] / (best_far + TINY), two_hops
+            sums[Sum.AFFINITY_TO_BEST] = sums[Sum.AFFINITY] / (best + TINY)
+            sums[Sum.AFFINITY_TO_TOTAL] = sums[Sum.AFFINITY] / (total + TINY)
+            sums[Sum.WALK_3_TO_BEST] = sums[Sum.WALK_3] / (best_far + TINY)
+            sums[Sum.TWO_HOP_NODES] = two_hops
             for column in range(len(sums)):
                 measures[written, column] = sums[column]
             pairs[written, 0], pairs[written, 1] = source, target

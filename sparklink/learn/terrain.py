@@ -67,6 +67,7 @@ def build_terrain(network: Network, half_life: float | None, unit: float, reach:
         middle,
         strength,
         popular,
+        empty_csr(0),
         _venues(network, half_life),
         reach,
         float(half_life or np.inf),

@@ -14,7 +14,11 @@ from pyspark.sql import functions as F
 from sparklink.adjacency.index import open_index
 from sparklink.adjacency.names import UNKNOWN, look_up
 from sparklink.adjacency.network import Network, View
+from sparklink.geo.positions import with_locations
+from sparklink.geo.seeds import read_places
+from sparklink.io.roles import LOCATIONS
 from sparklink.io.sources import open_graph
+from sparklink.io.tables import Reader
 from sparklink.io.times import parse_cut
 from sparklink.learn.features import Featurizer, Recipe, make_recipe
 from sparklink.runtime.cluster import start_run
@@ -38,6 +42,7 @@ class PairFeatures(Transformer, DefaultParamsReadable, DefaultParamsWritable):
     features = _param("features", "names of features and groups; none for the default set")
     until = _param("until", "the last time that features may see")
     layer = _param("layer", "the layer whose links are predicted")
+    locations = _param("locations", "the path of users' positions, for the geographic features")
     srcCol = _param("srcCol", "the column of the pairs' first ends")
     dstCol = _param("dstCol", "the column of the pairs' second ends")
     outputCol = _param("outputCol", "the column to add")
@@ -51,11 +56,13 @@ class PairFeatures(Transformer, DefaultParamsReadable, DefaultParamsWritable):
         srcCol: str = "src",
         dstCol: str = "dst",
         outputCol: str = "features",
+        locations: str | None = None,
     ) -> None:
         super().__init__()
         names = [features] if isinstance(features, str) else list(features)
         self._set(graph=str(graph), features=names, until=until, layer=layer)
         self._set(srcCol=srcCol, dstCol=dstCol, outputCol=outputCol)
+        self._set(locations=locations and str(locations))
 
     def feature_names(self) -> list[str]:
         """The vector's entries, in order."""
@@ -69,6 +76,8 @@ class PairFeatures(Transformer, DefaultParamsReadable, DefaultParamsWritable):
             self.getOrDefault(self.until),
             self.getOrDefault(self.layer),
         )
+        if locations := self.getOrDefault(self.locations):
+            index = with_locations(index, read_places(Reader(run), locations, LOCATIONS), False, 0)
         names, events = index.names, index.events
         if until is not None:
             graph.facts.require_time("`until`")

@@ -1,0 +1,8 @@
+"""Link prediction with no locations, inferred ones and true ones. See docs/location.md."""
+
+import sys
+
+from sparklink.cli.main import main
+
+if __name__ == "__main__":
+    main(["location-study", *sys.argv[1:]])

@@ -1,0 +1,190 @@
+"""The kernel that chooses a user's place from the neighbours' messages.
+
+A user's state is one integer: the place, then its support in thousandths. A message is the
+sender's state plus the tie's code, which fills the bits between the two. A user's messages are
+sorted before they are added up, so neither their order nor the plan can change a result.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sparklink.geo.atlas import Atlas
+from sparklink.geo.methods import Method
+from sparklink.geo.sphere import km_between
+from sparklink.runtime.jit import Array, inline, kernel
+
+NOWHERE = -1
+PLACE_SHIFT, TIE_SHIFT = 32, 10
+FULL_SUPPORT = 1000
+# A tie's code is its logarithm, in these steps for each doubling and up to this many doublings.
+TIE_STEPS, TIE_RANGE = 4096, 200
+MOST_CANDIDATES = 64
+NEAR_KM = 100.0  # a neighbour this far from the choice supports it by half
+SAME_COST = 1 - 1e-9
+
+
+class Ballot(NamedTuple):
+    """What the kernel needs besides the messages."""
+
+    method: Method
+    points: Array
+    place_weight: Array
+
+    @classmethod
+    def of(cls, method: Method, atlas: Atlas) -> "Ballot":
+        return cls(method, atlas.points, atlas.crowd**method.crowd)
+
+
+class Votes(NamedTuple):
+    """One user's messages, added up by place."""
+
+    place: Array
+    senders: Array
+    weight: Array
+    sure_weight: Array  # times each sender's support
+
+
+def seed_states(places: Array) -> Array:
+    return places.astype(np.int64) << PLACE_SHIFT | FULL_SUPPORT
+
+
+def place_of(states: Array) -> Array:
+    """NOWHERE stays NOWHERE."""
+    return states >> PLACE_SHIFT
+
+
+def confidence_of(states: Array, method: Method) -> Array:
+    """Of users who are no seeds: 0 for NOWHERE, and always under 1."""
+    support = np.where(states == NOWHERE, 0, states % (1 << TIE_SHIFT) / FULL_SUPPORT)
+    return np.asarray(np.round(support**method.calibration, 3).clip(max=0.999))
+
+
+def tie_codes(ties: Any, functions: Any) -> Any:
+    """Whole numbers, still as floats. `functions` is NumPy or Spark's, whichever holds the ties."""
+    doublings = functions.log2(ties)
+    clipped = (functions.abs(doublings + TIE_RANGE) - functions.abs(doublings - TIE_RANGE)) / 2
+    return functions.rint((clipped + TIE_RANGE) * TIE_STEPS) * (1 << TIE_SHIFT)
+
+
+@kernel
+def choose(ballot: Ballot, fixed: Array, ptr: Array, messages: Array) -> Array:
+    """A state for each slice of the messages, or NOWHERE. Sorts the slices in place.
+
+    `fixed` has a seed's place, and NOWHERE for other users.
+    """
+    states = np.full(len(ptr) - 1, NOWHERE, np.int64)
+    room = np.diff(ptr).max() if len(states) else 0
+    votes = Votes(np.empty(room, np.int64), np.empty(room), np.empty(room), np.empty(room))
+    everyone = np.arange(min(room, MOST_CANDIDATES))
+    for user in range(len(states)):
+        if ptr[user] == ptr[user + 1]:
+            continue
+        sort_slice(messages, ptr[user], ptr[user + 1])
+        count = _count_votes(ballot, messages, ptr[user], ptr[user + 1], votes)
+        if fixed[user] != NOWHERE:
+            states[user] = _judge_seed(ballot, votes, count, fixed[user])
+            continue
+        if not len(ballot.points):
+            best = _heaviest(votes, count)
+        elif count <= MOST_CANDIDATES:
+            best = _most_central(ballot, votes, count, everyone, count)
+        else:
+            # A place's number is a random draw, and weight improves its chance.
+            priority = (votes.place[:count] + 0.5) / votes.weight[:count]
+            sampled = np.sort(np.argsort(priority, kind="mergesort")[:MOST_CANDIDATES])
+            best = _most_central(ballot, votes, count, sampled, MOST_CANDIDATES)
+        states[user] = _judge(ballot, votes, count, votes.place[best])
+    return states
+
+
+@inline
+def sort_slice(values: Array, start: int, stop: int) -> None:
+    """Shell sort, which allocates nothing and is an insertion sort for the usual short slice."""
+    gap = 1
+    while 9 * gap < stop - start:
+        gap = 3 * gap + 1
+    while gap:
+        for at in range(start + gap, stop):
+            value, free = values[at], at
+            while free >= start + gap and values[free - gap] > value:
+                values[free] = values[free - gap]
+                free -= gap
+            values[free] = value
+        gap //= 3
+
+
+@inline
+def _count_votes(ballot: Ballot, messages: Array, start: int, stop: int, votes: Votes) -> int:
+    last = -1
+    for at in range(start, stop):
+        place, rest = messages[at] >> PLACE_SHIFT, messages[at] & (1 << PLACE_SHIFT) - 1
+        support = (rest & (1 << TIE_SHIFT) - 1) / FULL_SUPPORT
+        weight = np.exp2((rest >> TIE_SHIFT) / TIE_STEPS - TIE_RANGE) * ballot.place_weight[place]
+        if last < 0 or votes.place[last] != place:
+            last += 1
+            votes.place[last] = place
+            votes.senders[last] = votes.weight[last] = votes.sure_weight[last] = 0
+        votes.senders[last] += 1
+        votes.weight[last] += weight * support if ballot.method.by_support else weight
+        votes.sure_weight[last] += weight * support
+    return last + 1
+
+
+@inline
+def _heaviest(votes: Votes, count: int) -> int:
+    best = 0
+    for vote in range(1, count):
+        if votes.weight[vote] * SAME_COST > votes.weight[best]:
+            best = vote
+    return best
+
+
+@inline
+def _most_central(ballot: Ballot, votes: Votes, count: int, candidates: Array, size: int) -> int:
+    best, least, scale = 0, np.inf, ballot.method.scale_km
+    for at in range(size):
+        candidate, cost = candidates[at], 0.0
+        for vote in range(count):
+            if vote != candidate:
+                km = km_between(ballot.points, votes.place[candidate], votes.place[vote])
+                cost += votes.weight[vote] * (np.log(1 + km / scale) if scale else km)
+                if cost >= least:
+                    break
+        if cost < least:
+            best, least = candidate, cost * SAME_COST
+    return best
+
+
+@inline
+def _agreement(ballot: Ballot, votes: Votes, count: int, place: int) -> tuple[float, float, float]:
+    """The weight that supports a place, all weight, and the share of senders close enough to it."""
+    agreeing = total = close = senders = 0.0
+    for vote in range(count):
+        km = 0.0 if votes.place[vote] == place else np.inf
+        if km and len(ballot.points):
+            km = km_between(ballot.points, place, votes.place[vote])
+        agreeing += votes.sure_weight[vote] / (1 + (km / NEAR_KM) ** 2)
+        total += votes.weight[vote]
+        close += votes.senders[vote] * (km <= ballot.method.widest_median_km)
+        senders += votes.senders[vote]
+    return agreeing, total, close / senders
+
+
+@inline
+def _judge(ballot: Ballot, votes: Votes, count: int, place: int) -> int:
+    agreeing, total, close = _agreement(ballot, votes, count, place)
+    return _state(place, agreeing / (total + ballot.method.doubt)) if close >= 0.5 else NOWHERE
+
+
+@inline
+def _judge_seed(ballot: Ballot, votes: Votes, count: int, place: int) -> int:
+    """A seed who lives far from their friends says less about where those are."""
+    agreeing, total, _ = _agreement(ballot, votes, count, place)
+    doubt = ballot.method.doubt
+    return _state(place, ((agreeing + doubt) / (total + doubt)) ** ballot.method.seed_support)
+
+
+@inline
+def _state(place: int, support: float) -> int:
+    return place << PLACE_SHIFT | max(int(FULL_SUPPORT * support + 0.5), 1)
