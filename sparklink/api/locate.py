@@ -18,10 +18,11 @@ from sparklink.geo.methods import DEFAULT_METHOD, FOR_COORDINATES
 from sparklink.geo.on_arrays import IndexPlan
 from sparklink.geo.propagation import ROUNDS, Ending, Plan, Ties
 from sparklink.geo.seeds import homes
+from sparklink.io.catalog import TABLE_PREFIX
 from sparklink.io.output import Destination, PathName
 from sparklink.io.roles import SEEDS
 from sparklink.io.sources import GraphSource
-from sparklink.io.tables import TABLE_PREFIX, TableSource
+from sparklink.io.tables import TableSource
 from sparklink.runtime.jit import Array
 from sparklink.runtime.location import Location
 from sparklink.runtime.progress import log, step

@@ -1,6 +1,5 @@
 """The broadcast plan's propagation: rounds over the CSR index, in this process's threads."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
@@ -14,6 +13,7 @@ from sparklink.adjacency.names import look_up
 from sparklink.geo.choice import NOWHERE, Ballot, choose, place_of, seed_states, tie_codes
 from sparklink.geo.methods import Method
 from sparklink.geo.propagation import Describe, Tally, Ties
+from sparklink.machine import local_slots
 from sparklink.runtime.jit import Array, kernel
 from sparklink.runtime.location import Location
 from sparklink.runtime.run import Run
@@ -41,7 +41,7 @@ class ArrayRounds:
         self.fixed = self.earlier = place_of(self.state)
 
     def advance(self, number: int) -> Tally:
-        with ThreadPoolExecutor(os.cpu_count()) as threads:
+        with ThreadPoolExecutor(local_slots()) as threads:
             chosen = np.concatenate(list(threads.map(self._choose, self.blocks)))
         state = np.where(chosen == NOWHERE, self.state, chosen)
         old, new = place_of(self.state), place_of(state)

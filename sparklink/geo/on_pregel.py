@@ -22,6 +22,7 @@ from sparklink.geo.methods import Method
 from sparklink.geo.propagation import Describe, Tally, Ties
 from sparklink.geo.ties_by_join import coded_arcs, strengths
 from sparklink.graph import Graph
+from sparklink.io.store import confirm_unchanged
 from sparklink.runtime.jit import Array
 from sparklink.runtime.location import Location
 from sparklink.runtime.progress import step
@@ -38,6 +39,7 @@ class PregelPlan:
             numbers = F.monotonically_increasing_id().alias("id")
             self.users = stored(run, graph.vertices.select(numbers, F.col("id").alias("name")))
             self.links = strengths(run, graph, self.users, ties)
+        confirm_unchanged(graph)
         self.arcs: dict[Method, DataFrame] = {}
         self.table: Location | None = None
 
