@@ -20,6 +20,8 @@ _MODULES = {
     "ingest": "api.ingest",
     "interaction_study": "api.interaction_study",
     "layers": "api.layers",
+    "locate": "api.locate",
+    "location_study": "api.location_study",
     "match": "api.layers",
     "multiplex_study": "api.multiplex_study",
     "recommend": "api.recommend",

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 
 import sparklink.cli.commands
+import sparklink.cli.location_commands
 import sparklink.cli.temporal_commands  # noqa: F401  (registers them)
 from sparklink.cli.app import app
 from sparklink.errors import InputError, SetupError
