@@ -25,7 +25,7 @@ def s3_jars():
 def lake_properties(warehouse):
     jars = (s3_jars() if WEED else []) + (maven_jars(ICEBERG) if ON_SPARK_3 else [])
     return {
-        "spark.jars": ",".join(jars),
+        "spark.driver.extraClassPath": ":".join(jars),
         "spark.sql.catalog.lake": "org.apache.iceberg.spark.SparkCatalog",
         "spark.sql.catalog.lake.type": "hadoop",
         "spark.sql.catalog.lake.warehouse": str(warehouse),

@@ -1,4 +1,4 @@
-"""The join plan: ranking in Spark SQL, a batch of sources at a time, with no index to hold."""
+"""The join plan: Spark SQL brings each source its paths, a batch at a time, with no index."""
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
@@ -13,7 +13,7 @@ from sparklink.scores.join_graph import JoinGraph, numbered, stored
 from sparklink.scores.join_scores import JoinScore
 
 PATHS_PER_SLOT = 40_000_000
-PATHS_PER_TASK = 500_000  # so that a task's sums stay in the processor's cache
+PATHS_PER_TASK = 2_000_000
 
 
 def join_top(
@@ -96,7 +96,7 @@ def _new_links(score: JoinScore, batch: DataFrame, tasks: int, count: int) -> Da
         batch, "u", "semi"
     )
     if score.name in NEIGHBORHOOD:
-        return score.new_links(batch, known, tasks)
+        return score.new_links(batch, known, tasks, count)
     # Targets in falling order of merit: enough that `count` are left after known links, and
     # after those that common neighbours pull down.
     taken = known.groupBy("u").agg(F.count("v").alias("taken"))

@@ -1,7 +1,7 @@
 """The declared scores as Spark SQL over a JoinGraph. Pairs are the columns `u` and `v`."""
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -18,6 +18,7 @@ from sparklink.scores.declarations import (
     random_score,
 )
 from sparklink.scores.join_graph import JoinGraph, numbered, stored
+from sparklink.scores.join_ranking import RANKED, rank_reached
 
 
 class JoinScore:
@@ -58,8 +59,8 @@ class JoinScore:
         arrays = (F.col(f"row.{name}").alias(f"each_{name}") for name in columns)
         return stored(self.graph.run, rows.select("z", *arrays))
 
-    def new_links(self, sources: DataFrame, known: DataFrame, tasks: int) -> DataFrame:
-        """u, v and `score` of the pairs two hops apart and not `known`, partitioned by u."""
+    def new_links(self, sources: DataFrame, known: DataFrame, tasks: int, k: int) -> DataFrame:
+        """u, v and `score` of each source's best `k` pairs that are not `known`."""
         own = sources.select("u").join(self.sources.select("u", "out_size", "scale"), "u", "inner")
         reached = self.left.join(own, "u", "inner").join(self._rows, "z", "inner")
         # Known links come as rows with no middle: an anti-join would shuffle every pair.
@@ -67,18 +68,9 @@ class JoinScore:
         blocked = known.groupBy("u").agg(F.collect_list(target).alias("each_v"))
         # Rows cross the shuffle as arrays, and become paths only on their source's partition.
         rows = reached.unionByName(blocked, allowMissingColumns=True).repartition(tasks, "u")
-        paths = rows.select("*", F.posexplode("each_v").alias("at", "v")).where("u != v")
-        for name in ("right", "in_size"):
-            listed = f"each_{name}" in paths.columns
-            value = F.col(f"each_{name}")[F.col("at")] if listed else F.lit(1.0)
-            paths = paths.withColumn(name, value)
-        totals = paths.groupBy("u", "v").agg(
-            F.sum(self._term()).alias("total"),
-            F.bool_and(F.col("z").isNotNull()).alias("is_new"),
-            *(F.max(name).alias(name) for name in ("scale", "out_size", "in_size")),
-        )
-        target, score = F.col("v").cast("long"), self._score().alias("score")
-        return totals.where("is_new").select("u", target, score)
+        return rows.mapInArrow(
+            partial(rank_reached, self.declared.divisor, self.overlap, k), RANKED
+        )  # type: ignore[arg-type]
 
     def paths_between(self, pairs: DataFrame) -> DataFrame:
         """u, v, z and `term` for each two-hop path between the distinct pairs."""
@@ -145,6 +137,5 @@ class JoinScore:
             longest = max(sources.agg(F.max("out_degree")).collect()[0][0], 1)
             scale = F.lit(UNIT * 2.0 ** math.floor(math.log2(SUM_LIMIT / UNIT / (2.0 * longest))))
             sources, left = sources.withColumn("scale", scale), left.withColumn("scale", scale)
-        return left.select(
-            "u", "z", "left", (F.col("scale") / F.col("damping")).alias("unit")
-        ), sources
+        unit = (F.col("scale") / F.col("damping")).alias("unit")
+        return left.select("u", "z", "left", "damping", unit), sources
