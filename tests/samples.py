@@ -18,8 +18,16 @@ layers event_multiplex.edges
 match event_multiplex.edges --template template.csv
 dblp-study dblp.xml --folds 2 --pairs 200
 multiplex-study event_multiplex.edges --repeats 2
+locate edges.csv --seeds homes.csv
+location-study edges.csv --locations homes.csv --repeats 1
+forecast edges.csv --window 1y
+rules edges.csv --window 1y
+interaction-study edges.csv --test-windows 1 --classifier naive_bayes
 """.strip().splitlines()
-} | {"join": ["recommend", "edges.csv", "--score", "jaccard", "--plan", "join"]}
+} | {
+    "join": ["recommend", "edges.csv", "--score", "jaccard", "--plan", "join"],
+    "pregel": ["locate", "edges.csv", "--seeds", "homes.csv", "--plan", "join", "--rounds", "2"],
+}
 
 
 def dblp_dump(last_year):
@@ -38,9 +46,11 @@ def write_samples(folder):
     links = growing_network(0, members=240, groups=6, links_a_year=200)
     pairs = [line.split(",")[:2] for line in links.splitlines()[1:]]
     layered = [f"{rng.integers(1, 4)} {a[7:]} {b[7:]} {rng.integers(1, 5)}" for a, b in pairs]
+    homes = [f"member-{n},{n % 6 * 9 + rng.random()},{rng.random()}" for n in range(240) if n % 5]
     files = {
         "edges.csv": links,
         "pairs.csv": "src,dst\nmember-1,member-2\nmember-3,member-9\n",
+        "homes.csv": "\n".join(["id,lat,lon", *homes]),
         "dblp.xml": dblp_dump(2013),
         "event_multiplex.edges": "\n".join(layered),
         "event_layers.txt": "layerID layerLabel\n1 RT\n2 MT\n3 RE\n",

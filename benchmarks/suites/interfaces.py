@@ -29,6 +29,13 @@ def jobs(inputs: Inputs, size: str) -> dict[str, tuple[str, Path, dict[str, Any]
     src, dst = (ids.take(rng.permutation(len(ids))[: len(ids) // 5]) for _ in range(2))
     pq.write_table(pa.table({"src": src, "dst": dst}), folder / "pairs.parquet")
     (folder / "template.csv").write_text("src,dst,layer\na,b,RT\nb,c,MT\na,c,MT\n")
+    places = {"lat": rng.uniform(-60, 60, len(src)), "lon": rng.uniform(-180, 180, len(src))}
+    pq.write_table(pa.table({"id": src, **places}), folder / "seeds.parquet")
+    dated, window = inputs.data / "temporal/out.munmun_digg_reply", {"window": "2d"}
+    if size == "large":
+        dated, window = folder / "dated.graph", {"window": "1y"}
+        papers = inputs.data / "dblp/papers.parquet"
+        sparklink.ingest(papers, dated, years="1997-2002", overwrite=True)
     plain = {"score": "resource_allocation"}
     return {
         "ingest": ("ingest", inputs.raw(size), {}),
@@ -40,6 +47,9 @@ def jobs(inputs: Inputs, size: str) -> dict[str, tuple[str, Path, dict[str, Any]
         "train": ("train", graph, {}),
         "layers": ("layers", graph, {}),
         "match": ("match", graph, {"template": folder / "template.csv"}),
+        "locate": ("locate", graph, {"seeds": folder / "seeds.parquet"}),
+        "forecast": ("forecast", dated, window),
+        "rules": ("rules", dated, window),
     }
 
 

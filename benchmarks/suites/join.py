@@ -1,4 +1,4 @@
-"""The join plan on DBLP, with its shuffle, against a self-join stopped at twice its time."""
+"""The join plan on DBLP, with its shuffle, against a self-join stopped once it has lost."""
 
 import threading
 from contextlib import suppress
@@ -21,7 +21,7 @@ def run(inputs: Inputs) -> None:
     with peak(shuffle) as our_disk:
         ours = timed(partial(recommend, score="resource_allocation", plan="join"))
     print(f"The join plan: {ours}, and at most {our_disk.gigabytes:.1f} GB of shuffle", flush=True)
-    limit = threading.Timer(2.05 * ours.seconds, spark.sparkContext.cancelAllJobs)
+    limit = threading.Timer(1.1 * ours.seconds, spark.sparkContext.cancelAllJobs)
 
     def peer() -> None:
         with suppress(Py4JJavaError):
