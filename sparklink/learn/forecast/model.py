@@ -10,7 +10,8 @@ from sparklink.evaluate.weighted import Sample, measure
 from sparklink.learn.boosted import Boosted, fit_boosted
 from sparklink.learn.examples import Examples
 from sparklink.learn.forecast.lessons import Lesson
-from sparklink.learn.forecast.outlook import STRATA, Column, Design, Features
+from sparklink.learn.forecast.linear import PowerLaw, logistic
+from sparklink.learn.forecast.outlook import PAST, STRATA, Column, Design, Features
 from sparklink.learn.model import Classifier
 from sparklink.learn.training import fit_classifier
 from sparklink.runtime.jit import Array
@@ -19,9 +20,18 @@ from sparklink.temporal.baselines import BASELINES, DECAY
 
 LEAST_EXAMPLES = 50  # of each class
 FORGETTING = 0.9  # a window's examples weigh this much beside the next one's
-TREES: dict[str, Any] = {"rounds": 100, "max_depth": 5, "max_bin": 64, "colsample_bynode": 0.3}
-QUICK_TREES = TREES | {"rounds": 40, "learning_rate": 0.25}
+TREES: dict[str, Any] = {
+    "rounds": 100,
+    "max_depth": 5,
+    "max_bin": 64,
+    "colsample_bynode": 0.2,
+    "min_child_weight": 15,
+    "reg_lambda": 40,
+}
+QUICK_TREES = TREES | {"rounds": 40, "learning_rate": 0.25, "colsample_bynode": 0.3}
 QUICK_ROWS = 60_000
+# Among past pairs a power law gets a say beside the trees, which shrinks as links grow many.
+POWER_LAW_LINKS, POWER_LAW_SAY = 5000, 0.6
 VALIDATION_SHARE = 0.25
 CLEAR_GAIN = 1.02  # a smaller one is within the noise of a validation
 
@@ -34,6 +44,8 @@ class ForecastModel:
     columns: Array | None = None
     start: Array | None = None  # the log odds that each stratum adds
     slope: float = 1.0
+    power_law: PowerLaw | None = None
+    say: float = 0.0  # the power law's share of a past pair's log odds
     filter_by: int | None = None  # the method under which a pair must have shared a community
     reason: str = ""
 
@@ -46,6 +58,9 @@ class ForecastModel:
             if self.columns is not None:
                 table = table.take(self.columns, axis=1)
             odds = self.slope * _log_odds(self.classifier, table) + self.start[features.stratum]
+            if self.power_law:
+                past = features.stratum == PAST
+                odds[past] += self.say * (self.power_law.log_odds(table[past]) - odds[past])
             chance = 1 / (1 + np.exp(-odds))
         return chance if self.filter_by is None else features.filtered(chance, self.filter_by)
 
@@ -61,9 +76,8 @@ class Course:
 
     @classmethod
     def of(cls, lessons: Sequence[Lesson]) -> "Course":
-        """The latest comes first. A busy window long ago must not outvote a quiet recent one."""
-        links = np.array([lesson.sample.label.sum() for lesson in lessons])
-        weights = FORGETTING ** np.arange(len(links)) * np.minimum(np.median(links[:3]) / links, 1)
+        """The latest comes first."""
+        weights = FORGETTING ** np.arange(len(lessons))
         return cls(
             lessons[0].columns,
             Sample(*map(np.concatenate, zip(*(each.sample for each in lessons), strict=True))),
@@ -94,7 +108,7 @@ def fit(
 ) -> ForecastModel:
     """On those of the course's columns that the design has."""
     chosen = np.flatnonzero([design.has(column) for column in course.columns])
-    if not course.teaches or not len(chosen):
+    if not course.teaches:
         return ForecastModel(reason=f"learning needs {LEAST_EXAMPLES} examples of each class")
     columns = None if len(chosen) == len(course.columns) else chosen
     table, stratum = course.features.table.take(chosen, axis=1), course.features.stratum
@@ -103,13 +117,18 @@ def fit(
     strata = np.eye(len(STRATA))[stratum]
     if kind == "boosted":
         # Trees are slow to bridge odds that lie a million times apart, so they start from them.
-        start = _logistic(strata, examples)
-        examples = examples._replace(offset=offset + start[stratum])
-        trees = fit_boosted(examples, design.seed, workers.slots, **QUICK_TREES if quick else TREES)
-        return ForecastModel(trees, columns, start)
+        start = logistic(strata, examples)
+        started = examples._replace(offset=offset + start[stratum])
+        trees = fit_boosted(started, design.seed, workers.slots, **QUICK_TREES if quick else TREES)
+        repeats = course.weight[label & (stratum == PAST)].sum()
+        if not repeats:
+            return ForecastModel(trees, columns, start)
+        law = PowerLaw.fit(examples.take(np.flatnonzero(stratum == PAST)))
+        say = min(POWER_LAW_LINKS / repeats, POWER_LAW_SAY)
+        return ForecastModel(trees, columns, start, power_law=law, say=say)
     # Spark ML fits on balanced classes; this brings its scores back to the true ratio.
     classifier = fit_classifier(workers, kind, examples, design.seed)
-    fitted = _logistic(np.column_stack([strata, _log_odds(classifier, table)]), examples)
+    fitted = logistic(np.column_stack([strata, _log_odds(classifier, table)]), examples)
     return ForecastModel(classifier, columns, fitted[:-1], float(fitted[-1]))
 
 
@@ -148,20 +167,3 @@ def _log_odds(classifier: Classifier, table: Array) -> Array:
         return classifier.log_odds(table)
     chance = classifier.predict(table).clip(1e-9, 1 - 1e-9)
     return np.asarray(np.log(chance / (1 - chance)))
-
-
-def _logistic(terms: Array, examples: Examples) -> Array:
-    """The coefficients of a logistic regression on a few terms, at the true class ratio."""
-    from scipy.optimize import minimize
-    from scipy.special import expit
-
-    label, weight = examples.label, examples.weight
-
-    def loss(coefficients: Array) -> tuple[float, Array]:
-        odds = (terms * coefficients).sum(axis=1) + examples.offset
-        penalty = 0.01 * coefficients  # keeps a stratum without links finite
-        slope = (terms.T * (weight * (expit(odds) - label))).sum(axis=1) + penalty
-        cost = (weight * (np.logaddexp(0, odds) - label * odds)).sum() + penalty @ coefficients / 2
-        return cost, slope
-
-    return np.asarray(minimize(loss, np.zeros(terms.shape[1]), jac=True, method="L-BFGS-B").x)

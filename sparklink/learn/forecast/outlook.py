@@ -31,6 +31,7 @@ from sparklink.temporal.timeline import Timeline
 SERIES_GROUPS = ("pair", "node", "community")
 GROUPS = ("history", "activity", "paths", *SERIES_GROUPS)
 STRATA = ("past", "near", "far")  # pairs that have interacted, other candidates, and the rest
+PAST, NEAR, FAR = range(len(STRATA))
 # A pair's part in each end's activity: its own column, over which of the node's.
 SHARES = {
     "share": ("weight", "weight"),
@@ -49,6 +50,9 @@ class Column(NamedTuple):
     name: str
     forecaster: str = ""
     method: str = ""
+
+
+STRATUM = Column("", "stratum")  # Every model has this one.
 
 
 class Features(NamedTuple):
@@ -78,7 +82,7 @@ class Design:
         if column.group == "scores":
             return column.name in self.scores
         return (
-            column.group in self.groups
+            column.group in ("", *self.groups)
             and column.forecaster in ("", *self.forecasters)
             and column.method in ("", *self.methods)
         )
@@ -132,7 +136,7 @@ class Outlook:
         )
         self.node_table = _as_rows(list(of_nodes.values()))
         self.ties, self.nodes = list(of_ties), list(of_nodes)
-        self.columns = [c for c in self._features(node[:0], node[:0])[0] if design.has(c)]
+        self.columns = [STRATUM, *filter(design.has, self._features(node[:0], node[:0])[0])]
         self.candidates = self._candidates(network)
         self.known, self.baselines = baseline_scores(past, design.directed)
 
@@ -143,9 +147,12 @@ class Outlook:
             columns, shared = self._features(*split_keys(keys))
             at = np.searchsorted(self.known, keys).clip(max=len(self.known) - 1)
             known = self.known[at] == keys
+            columns[STRATUM] = np.select(
+                [known, contained(keys, self.candidates)], [PAST, NEAR], FAR
+            )
             yield Features(
                 _as_rows([columns[column] for column in self.columns]),
-                np.select([known, contained(keys, self.candidates)], [0, 1], 2),
+                columns[STRATUM],
                 shared,
                 self.baselines[at] * known[:, None],
             )
