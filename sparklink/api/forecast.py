@@ -30,6 +30,7 @@ from sparklink.report.forecast import render_forecast
 from sparklink.runtime.jit import Array
 from sparklink.runtime.location import Location
 from sparklink.runtime.progress import log, step
+from sparklink.runtime.record import recorded
 from sparklink.runtime.run import ROWS_PER_FILE, Output
 from sparklink.temporal.communities import METHODS
 from sparklink.temporal.series import FORECASTERS
@@ -80,6 +81,7 @@ class Method:
         )
 
 
+@recorded
 def forecast(
     graph: GraphSource,
     out: PathName | None = None,

@@ -18,9 +18,11 @@ from sparklink.learn.forecast.trial import FORECAST, Trial
 from sparklink.learn.spark_ml import SPARK_CLASSIFIERS
 from sparklink.report.forecast import render_forecast
 from sparklink.runtime.progress import log, step
+from sparklink.runtime.record import recorded
 from sparklink.temporal.communities import METHODS
 
 
+@recorded
 def interaction_study(
     graph: GraphSource,
     out: PathName | None = None,

@@ -13,6 +13,7 @@ from sparklink.io.output import Destination, PathName
 from sparklink.io.sources import GraphSource
 from sparklink.report.rules import render_rules
 from sparklink.runtime.progress import log, step
+from sparklink.runtime.record import recorded
 from sparklink.temporal.patterns import TIMES, nodes_of, spell
 from sparklink.temporal.rules import (
     SPAN,
@@ -39,6 +40,7 @@ SCHEMA = pa.schema(
 )
 
 
+@recorded
 def rules(
     graph: GraphSource,
     out: PathName | None = None,

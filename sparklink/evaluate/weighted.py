@@ -78,7 +78,7 @@ def measure(score: Array, label: Array, stands_for: Array) -> dict[str, float]:
     values = (
         gained @ (found / (found + false)),
         best,
-        links / found[-1] @ (1 - false_rate + others / (false[-1] or 1) / 2),
+        links / found[-1] @ (1 - false_rate + others / false[-1] / 2) if false[-1] else np.nan,
         gained @ (recall / (recall + false_rate)),
     )
     return dict(zip(METRICS, map(float, values), strict=True))

@@ -113,7 +113,8 @@ def _check_size(by_period: list[Array], overall: Array) -> None:
         too_large = overall[order[np.searchsorted(np.cumsum(paths[order]), MOST_PATHS / 2)]]
         raise InputError(
             f"Mining rules would walk {paths.sum():.1e} paths of two links, and the most is "
-            f"{MOST_PATHS:.0e}. Leave the hubs out: `rules` takes --max-degree {too_large - 1}."
+            f"{MOST_PATHS:.0e}. Leave the hubs out of `rules` with --max-degree {too_large - 1}, "
+            "or use another score than germ."
         )
 
 

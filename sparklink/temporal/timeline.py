@@ -7,11 +7,9 @@ import numpy as np
 from sparklink.adjacency.csr import distinct
 from sparklink.adjacency.events import Events
 from sparklink.errors import InputError
-from sparklink.io.times import DAY, show_time
+from sparklink.io.times import DAY, YEAR, show_time
 from sparklink.runtime.jit import Array
 from sparklink.temporal.windows import Window
-
-SPREADSHEET_DAYS = (20_000, 60_000)  # 1954 to 2064, as spreadsheets number them
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Timeline:
         assert time is not None
         first, last = time.min(), time.max()
         advice = "Choose a shorter --window, or give more history."
-        if not in_years and last - first < DAY and last < SPREADSHEET_DAYS[1]:
+        if not in_years and last - first < DAY and last < YEAR:
             advice = (
                 "Plain numbers are read as seconds. If these count days or steps, as a "
                 "spreadsheet's dates do, give --window in the same unit, as in --window 7."

@@ -118,6 +118,8 @@ def fit(
     if kind == "boosted":
         # Trees are slow to bridge odds that lie a million times apart, so they start from them.
         start = logistic(strata, examples)
+        for absent in np.setdiff1d(range(len(STRATA)), stratum):  # A young graph has no far pairs.
+            start[absent] = start[absent - 1]
         started = examples._replace(offset=offset + start[stratum])
         trees = fit_boosted(started, design.seed, workers.slots, **QUICK_TREES if quick else TREES)
         repeats = course.weight[label & (stratum == PAST)].sum()
