@@ -11,6 +11,7 @@ from pyspark.sql import DataFrame
 from sparklink.adjacency.csr import pair_keys, split_keys
 from sparklink.adjacency.names import UNKNOWN, id_type, look_up
 from sparklink.api.inputs import Job, report_unknown, start
+from sparklink.api.locate import _beside
 from sparklink.api.predictors import listed
 from sparklink.api.timelines import Timing, open_timeline
 from sparklink.errors import InputError, check_choice, check_range
@@ -38,6 +39,7 @@ from sparklink.temporal.timeline import Timeline
 from sparklink.temporal.weak_ties import NO_COMMUNITY, between_communities, leaders
 
 TEST_WINDOWS = 3
+BYTES_PER_EVENT = 600
 
 
 class Forecasting(Timing, total=False):
@@ -59,6 +61,12 @@ class Method:
     weak_ties: bool = False
 
     def archive(self, job: Job, timeline: Timeline, compare: bool = False) -> Archive:
+        events, room = len(timeline.events), job.run.memory()
+        if events * BYTES_PER_EVENT > room:
+            raise InputError(
+                f"Forecasting from {events:,} events takes about {events * BYTES_PER_EVENT / 1e9:.0f} "
+                f"GB, and the driver has {room / 1e9:.0f} to spare. Read fewer --years or one --layer."
+            )
         widest = replace(
             self.design, methods=tuple(METHODS), forecasters=tuple(FORECASTERS), groups=GROUPS
         )
@@ -99,7 +107,7 @@ def forecast(
     members: PathName | None = None,
     evaluate: bool = False,
     test_windows: int = TEST_WINDOWS,
-    metrics: PathName | None = None,
+    compare: bool = True,
     report: PathName | None = None,
     plan: str = "auto",
     **options: Unpack[Forecasting],
@@ -109,8 +117,9 @@ def forecast(
     Repeats count. All candidates are given, best first, or the `top` best, or the given `pairs`.
     With `weak_ties` the nodes are communities, each named after its best-connected member.
 
-    With `evaluate`, `metrics` or `report`, the last `test_windows` are also forecast in turn, and
-    the result is an `EvaluatedForecast`.
+    With `evaluate` or `report`, the last `test_windows` are also forecast in turn, and the result
+    is an `EvaluatedForecast`. `evaluate` saves the figures and a report beside `out`. Unless
+    `compare` is off, a report shows what each method, forecaster and feature group adds.
     """
     check_range("--top", 1 if top is None else top, 1, 2**62)
     check_range("--test-windows", test_windows, 1, 100)
@@ -132,17 +141,15 @@ def forecast(
     kind = check_choice("classifier", classifier, CLASSIFIERS)
     method, trial = Method(design, kind, community_filter, weak_ties), None
     with start(graph, out, options, Forecasting) as job:
-        member_list, metric_table, page = (
-            None if name is None else Destination(job.run, name, job.destination.overwrite)
-            for name in (members, metrics, report)
-        )
+        (page, metric_table), overwrite = _beside(job, report, evaluate), job.destination.overwrite
+        member_list = None if members is None else Destination(job.run, members, overwrite)
         given = None if pairs is None else job.run.collect(job.table(pairs, PAIRS))
         timeline = open_timeline(job, window, "forecast", plan)
         timeline.require(2, "a forecast")
         excluded, archive = job.network(exclude).excluded, method.archive(job, timeline)
-        if evaluate or metric_table or page:
+        if evaluate or page:
             timeline.require(3, "evaluating a forecast")
-            examined = method.archive(job, timeline, compare=True) if page else archive
+            examined = method.archive(job, timeline, compare=True) if page and compare else archive
             trial = method.trial(job, examined, test_windows)
             del examined
         if weak_ties:
@@ -166,6 +173,7 @@ def forecast(
             metric_table.write_rows(job.run.put(pa.Table.from_pylist(trial.rows)))
         if page:
             page.write_text(render_forecast(job.title, timeline.size.text, trial))
+            log.info("Wrote the report to %s.", page.name)
         return EvaluatedForecast(links, trial)
 
 

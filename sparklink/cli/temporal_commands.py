@@ -47,8 +47,10 @@ TEST_WINDOWS = o.option(int, "How many of the last windows to test on. Default 3
     classifier=o.option(str, "boosted (default), or one of Spark ML's.", panel=METHOD),
     evaluate=o.flag("--evaluate", "Also forecast the last windows, beside baselines.", TESTING),
     test_windows=TEST_WINDOWS,
-    metrics=o.file("Evaluate, and write each window's figures here.", TESTING),
-    report=o.file("Evaluate, compare the methods, and save an HTML page.", TESTING),
+    report=o.file("Evaluate, and save the HTML report here.", TESTING),
+    compare=o.option(
+        bool, "Whether the report compares the methods. By default it does.", panel=TESTING
+    ),
     plan=o.PLAN,
 )
 def forecast(**options: Any) -> None:

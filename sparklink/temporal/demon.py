@@ -29,7 +29,7 @@ def _check_size(steps: int) -> None:
     if steps > MOST_STEPS:
         raise InputError(
             f"DEMON would take about {steps:.0e} steps on one snapshot, and the most is "
-            f"{MOST_STEPS:.0e}. Use a shorter --window, or --communities louvain and no --report."
+            f"{MOST_STEPS:.0e}. Use a shorter --window, or --communities louvain with --no-compare."
         )
 
 

@@ -101,8 +101,8 @@ def test_events_after_the_cut_cannot_change_a_forecast(forecast, weak_ties):
 
 
 def test_evaluation_measures_the_forecast_that_was_possible_then(forecast, tmp_path):
-    rows, table = messages(), tmp_path / "metrics.csv"
-    forecast(text(rows), metrics=table, test_windows=2)
+    rows, table = messages(), tmp_path / "out.metrics.csv"
+    forecast(text(rows), evaluate=True, compare=False, test_windows=2)
     found = {}
     for row in read(table):
         found.setdefault(row["predictor"], []).append(float(row["average_precision"]))
@@ -179,6 +179,12 @@ def test_weak_ties_are_between_the_teams(forecast, tmp_path):
 def test_bad_input_names_the_cause(forecast, content, options, cause):
     with pytest.raises(InputError, match=cause):
         forecast(content, **options)
+
+
+def test_a_forecast_too_large_for_the_driver_is_refused(forecast, monkeypatch):
+    monkeypatch.setattr("sparklink.api.forecast.BYTES_PER_EVENT", 10**12)
+    with pytest.raises(InputError, match="fewer --years"):
+        forecast(text(messages()))
 
 
 def test_the_study_compares_every_part(write, tmp_path, capsys):
