@@ -61,11 +61,11 @@ class Method:
     weak_ties: bool = False
 
     def archive(self, job: Job, timeline: Timeline, compare: bool = False) -> Archive:
-        events, room = len(timeline.events), job.run.memory()
-        if events * BYTES_PER_EVENT > room:
+        needed, room = len(timeline.events) * BYTES_PER_EVENT, job.run.memory()
+        if needed > room:
             raise InputError(
-                f"Forecasting from {events:,} events takes about {events * BYTES_PER_EVENT / 1e9:.0f} "
-                f"GB, and the driver has {room / 1e9:.0f} to spare. Read fewer --years or one --layer."
+                f"This forecast takes about {needed / 1e9:.1f} GB, and the driver has "
+                f"{room / 1e9:.1f} GB to spare. Read fewer --years, or one --layer."
             )
         widest = replace(
             self.design, methods=tuple(METHODS), forecasters=tuple(FORECASTERS), groups=GROUPS

@@ -4,14 +4,15 @@ import numpy as np
 
 from sparklink.adjacency.csr import distinct, ordered_sums, pair_keys, split_keys
 from sparklink.adjacency.events import Events
+from sparklink.learn.terrain import WEIGHT_RANGE
 from sparklink.runtime.jit import Array
 from sparklink.temporal.baselines import DECAY
 from sparklink.temporal.timeline import Timeline
 
 HALF_LIVES = {"latest": 0.125, "recent": 0.5, "lasting": 2.0, "old": 8.0}
-NEVER = 1e6
+NEVER = 1e6  # the age of a reply that has not come
 SPELLS = 16  # in a window
-LEAST_WEIGHT = 1e-12  # keeps products of weights within float32
+LEAST_WEIGHT, MOST_WEIGHT = WEIGHT_RANGE
 
 
 def habits(past: Timeline) -> tuple[dict[str, Array], dict[str, Array]]:
@@ -21,8 +22,7 @@ def habits(past: Timeline) -> tuple[dict[str, Array], dict[str, Array]]:
     keys, starts = events.pairs
     ptr, size = np.append(starts, len(events)), events.node_count
     age = (events.now - events.time) / past.size.typical_length
-    weight = events.weights()
-    weight = weight / (np.median(weight[weight > 0]) if weight.any() else 1)
+    weight = _relative(events.weights())
     pair = events.per_row(np.arange(len(keys)))
     active, ago = np.divmod(distinct(pair * past.count + past.count - 1 - past.window), past.count)
     decay = {name: np.exp2(-age / half_life) for name, half_life in HALF_LIVES.items()}
@@ -83,6 +83,12 @@ def habits(past: Timeline) -> tuple[dict[str, Array], dict[str, Array]]:
         if name in ties
     }
     return ties, nodes
+
+
+def _relative(weight: Array) -> Array:
+    """To the geometric mean, which drifts little from one window to the next."""
+    logs = np.log(np.sort(weight[weight > 0]))
+    return np.asarray(np.minimum(weight / np.exp(logs.sum() / max(len(logs), 1)), MOST_WEIGHT))
 
 
 def _audience(events: Events) -> Array:
