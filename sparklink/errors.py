@@ -7,6 +7,10 @@ class InputError(ValueError):
     """The data or the options are wrong. The command line exits with status 2."""
 
 
+class EmptyInput(InputError):
+    """A file with no rows, which is no fault beside files that have some."""
+
+
 class SetupError(RuntimeError):
     """Java, a jar or a Spark setting is missing. The command line exits with status 1."""
 

@@ -30,7 +30,7 @@ class Facts:
     authorships: int = 0
     aliases: int = 0
     skipped_rows: int = 0
-    batches: list[dict[str, Any]] = field(default_factory=list)  # each input's source, rows, span
+    batches: list[dict[str, Any]] = field(default_factory=list)  # one for each input
 
     @property
     def in_years(self) -> bool:
@@ -72,7 +72,7 @@ class Graph:
         return self.connect()
 
     def frame(self, name: str) -> DataFrame:
-        return self.spark.read.parquet(self.tables[name].uri)
+        return self.spark.read.parquet(self.tables[name].pattern)
 
     @property
     def edges(self) -> DataFrame:

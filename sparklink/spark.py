@@ -50,6 +50,7 @@ def can_wait() -> bool:
     if own_setup or _has_gateway() or SETUP_VARIABLES & os.environ.keys():
         return False
     require_java()
+    graphframes_jars()  # What is missing is named now, before any data is read.
     return True
 
 

@@ -1,6 +1,7 @@
 """Building a graph's arrays from its tables, and keeping them beside a stored graph."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
@@ -47,10 +48,13 @@ def index_fits(run: Run, graph: Graph) -> bool:
 
 def open_index(run: Run, graph: Graph) -> Index:
     with step("Indexing"):
-        if _has_index(graph) or on_executors(run, build_bytes(graph)):
-            index = _load(graph.facts, _index_folder(run, graph))
-        else:
-            index = _build(graph.facts, _source_folders(run, graph))
+        index = None
+        if _has_index(graph):
+            with suppress(EOFError, KeyError, OSError, ValueError):  # A damaged cache is rebuilt.
+                index = _load(graph.facts, run.fetch(graph.tables["index"] / LAYOUT))
+        if not index and on_executors(run, build_bytes(graph)):
+            index = _load(graph.facts, _build_tables(run, graph) / "index" / LAYOUT)
+        index = index or _build(graph.facts, _source_folders(run, graph))
     confirm_unchanged(graph)
     return index
 
@@ -58,7 +62,8 @@ def open_index(run: Run, graph: Graph) -> Index:
 def index_opener(run: Run, graph: Graph) -> Callable[[], Index]:
     """Opens the index on any machine, without the driver's having held it."""
     with step("Indexing"):
-        facts, folder = graph.facts, run.share_path(_index_folder(run, graph))
+        stored = with_index(run, graph).tables["index"] / LAYOUT
+        facts, folder = graph.facts, run.share_path(run.fetch(stored))
     confirm_unchanged(graph)
     return lambda: _load(facts, folder.get())
 
@@ -75,10 +80,6 @@ def with_index(run: Run, graph: Graph) -> Graph:
 
 def _has_index(graph: Graph) -> bool:
     return "index" in graph.tables and (graph.tables["index"] / LAYOUT).exists()
-
-
-def _index_folder(run: Run, graph: Graph) -> Path:
-    return run.fetch(with_index(run, graph).tables["index"] / LAYOUT)
 
 
 def _source_folders(run: Run, graph: Graph) -> dict[str, Path]:

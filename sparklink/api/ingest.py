@@ -38,7 +38,7 @@ def ingest(
         run = job.run
         job.destination.require_path()
         old = _to_extend(job) if append else None
-        graph = appended(run, old, job.graph) if old else job.graph
+        graph = appended(run, old, job.graph) if append else job.graph
         if not graph:
             assert old
             log.info("%s has all of that already.", out)
@@ -62,14 +62,10 @@ def _to_extend(job: Job) -> Graph | None:
     assert folder
     job.run.cleanup.enter_context(job.destination.turn())
     kind = read_manifest(folder).get("kind")
-    if kind != "graph":
-        if kind != UNFINISHED and folder.exists() and (kind or not folder.is_folder()):
-            raise InputError(f"{folder} is not a stored graph, so nothing can be appended to it.")
-        return None
-    old = open_stored(job.run, folder)
-    if old and not old.facts.layers:
-        job.options.setdefault("layer_per_file", False)
-    return old
+    if kind not in (None, UNFINISHED, "graph"):
+        raise InputError(f"{folder} is not a stored graph, so nothing can be appended to it.")
+    job.options.setdefault("layer_per_file", False)  # The files are days, unless the user says.
+    return open_stored(job.run, folder) if kind == "graph" else None
 
 
 @recorded

@@ -30,7 +30,8 @@ def _read_config(context: typer.Context, path: Path | None) -> Path | None:
         raise InputError(f"Cannot read --config {path}: {error}") from None
     context.meta["spark"] = dict(_properties(file.pop("spark", {}), "spark"))
     name = str(context.command.name)
-    own = {key.replace("-", "_"): value for key, value in file.get(name, {}).items()}
+    table = file[name] if isinstance(file.get(name), dict) else {}
+    own = {key.replace("-", "_"): value for key, value in table.items()}
     shared = {
         key.replace("-", "_"): v
         for key, v in file.items()

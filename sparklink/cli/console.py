@@ -11,15 +11,16 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from py4j.protocol import Py4JError, Py4JJavaError
+from py4j.protocol import Py4JError, Py4JJavaError, Py4JNetworkError
 from pyspark import SparkContext
-from pyspark.errors import PythonException
+from pyspark.errors import PySparkException, PythonException
 from pyspark.sql import SparkSession
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from sparklink.errors import SetupError
 from sparklink.runtime.progress import active_steps, log
+from sparklink.runtime.record import without_secrets
 from sparklink.spark import can_wait, configure, java_cause, session
 
 LARGE_INPUT = 4 << 20  # bytes from which a command will surely run Spark tasks
@@ -29,7 +30,7 @@ stderr = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_w
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        stderr.print(record.getMessage())
+        stderr.print(without_secrets(record.getMessage()))
 
 
 @contextmanager
@@ -48,6 +49,14 @@ def running(spark_properties: Mapping[str, str], options: Mapping[str, Any]) -> 
             raise OSError(f"Spark failed: {java_cause(error)}") from error
         except PythonException as error:
             raise OSError(f"A task failed: {str(error).strip().splitlines()[-1]}") from error
+        except PySparkException as error:
+            raise OSError(f"Spark failed: {str(error).strip().splitlines()[0]}") from error
+        except (Py4JNetworkError, ConnectionRefusedError) as error:
+            raise OSError(
+                "Spark's JVM has ended; SPARKLINK_SPARK_LOG=FILE keeps its log."
+            ) from error
+        except MemoryError as error:
+            raise OSError(f"The driver is out of memory. {error}") from error
         finally:
             stopped.set()
             log.removeHandler(handler)

@@ -9,6 +9,7 @@ import sparklink.cli.location_commands
 import sparklink.cli.temporal_commands  # noqa: F401  (registers them)
 from sparklink.cli.app import app
 from sparklink.errors import InputError, SetupError
+from sparklink.runtime.record import without_secrets
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -17,5 +18,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (InputError, SetupError, OSError) as error:
         if os.environ.get("SPARKLINK_DEBUG"):
             raise
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {without_secrets(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

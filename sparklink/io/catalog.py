@@ -8,6 +8,7 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
 from sparklink.errors import InputError
+from sparklink.io.manifest import read_manifest
 from sparklink.runtime.run import Run
 
 TABLE_PREFIX = "table:"
@@ -19,7 +20,7 @@ PART = r"`[^`]+`|[\w-]+"
 
 @dataclass(frozen=True)
 class CatalogTable:
-    spark: SparkSession
+    run: Run
     parts: tuple[str, ...]  # catalog, namespace and name
 
     @classmethod
@@ -35,10 +36,14 @@ class CatalogTable:
             parts.insert(0, spark.catalog.currentDatabase())
         if parts[0] != SESSION_CATALOG and not spark.conf.get(f"spark.sql.catalog.{parts[0]}", ""):
             parts.insert(0, spark.catalog.currentCatalog())
-        return cls(spark, tuple(filter(None, parts)))
+        return cls(run, tuple(filter(None, parts)))
 
     def __str__(self) -> str:
         return TABLE_PREFIX + ".".join(self.parts).lower()
+
+    @property
+    def spark(self) -> SparkSession:
+        return self.run.spark
 
     @property
     def quoted(self) -> str:
@@ -57,34 +62,31 @@ class CatalogTable:
             self.spark.catalog.getTable(view).isTemporary
         ):
             return self.spark.table(view)
+        # Without a metastore, Spark forgets its tables when it ends, but not their folders.
+        if (folder := self.folder()) and read_manifest(self.run.locate(folder)):
+            return self.run.frame(self.run.locate(folder))
         raise InputError(f"The catalog has no {self}.")
 
     def folder(self) -> str | None:
         """Where a plain table's Parquet lies. A format with transactions manages its own files."""
         if self.parts[0] != SESSION_CATALOG or self._provider() in TRANSACTIONAL:
             return None
+        if not re.fullmatch(r"\w+", self.parts[-1], re.ASCII):
+            raise InputError(f"{self}: this catalog takes only letters, digits and _ in a name.")
         database = _quoted(self.parts[:-1])
         if not self.spark.catalog.databaseExists(database):
             raise InputError(f"The catalog has no database {self.parts[-2]}.")
         return f"{self.spark.catalog.getDatabase(database).locationUri}/{self.parts[-1].lower()}"
 
-    def holds_foreign_rows(self) -> bool:
-        if not self.exists():
-            return False
+    def is_foreign(self) -> bool:
         properties = self.spark.sql(f"SHOW TBLPROPERTIES {self.quoted}").collect()
-        is_own = any(row.key == MANIFEST_PROPERTY for row in properties)
-        return not is_own and not self.spark.table(self.quoted).isEmpty()
+        return all(row.key != MANIFEST_PROPERTY for row in properties)
 
     def commit(self, rows: DataFrame, manifest: str, overwrite: bool) -> None:
         writer = rows.writeTo(self.quoted).tableProperty(MANIFEST_PROPERTY, manifest)
         if (provider := self._provider()) in TRANSACTIONAL:
             writer = writer.using(provider)
         (writer.createOrReplace if overwrite else writer.create)()
-
-    def release(self) -> None:
-        """Drop an empty table that Spark manages, which would take new files with it."""
-        if self.exists() and self.spark.catalog.getTable(self.quoted).tableType != "EXTERNAL":
-            self.spark.sql(f"DROP TABLE {self.quoted}")
 
     def point_to(self, folder: str) -> None:
         """Register a published folder. The table is external, so dropping it deletes nothing."""

@@ -12,13 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 
-from sparklink.errors import InputError
+from sparklink.errors import EmptyInput, InputError
 from sparklink.graph import BATCH, Facts, Graph
 from sparklink.io.multiplex import EDGES_FILE, Names, open_mpx, open_multiplex_edges
 from sparklink.io.roles import EDGES
 from sparklink.io.tables import OpenTable, Reader, naming
 from sparklink.io.text import decode, head_lines, plain_file
 from sparklink.runtime.location import Location
+from sparklink.runtime.progress import log
 from sparklink.runtime.record import without_secrets
 from sparklink.runtime.run import Output
 from sparklink.runtime.shared import Shared
@@ -74,7 +75,7 @@ def read_edges(
     layer_per_file: bool | None,
 ) -> Graph:
     run = reader.run
-    opened = [_open(reader, source) for source in sources]
+    opened = _open_all(reader, sources)
     tables = [table for table, _ in opened]
     if layer_per_file is None:
         layer_per_file = len(tables) > 1 and all(map(_may_be_a_layer, tables))
@@ -85,12 +86,14 @@ def read_edges(
     for batch, (table, names) in enumerate(opened):
         layer = re.sub(r"(\.[A-Za-z]\w*)+$", "", table.name.rpartition("/")[2])
         finish = partial(_finish, run.share(names), {"layer": layer, BATCH: batch}, schema, years)
+        skipped_before = len(reader.skipped)
         part, notes = table.load(finish, schema)
         parts.append(part)
         tallies += notes
         own = total_facts(notes, schema)
         span = [] if own.first_time is None else [own.first_time, own.last_time]
-        batches.append({"source": without_secrets(table.name), "rows": own.rows, "span": span})
+        source, skipped = without_secrets(table.name), len(reader.skipped) - skipped_before
+        batches.append({"source": source, "rows": own.rows, "span": span, "skipped": skipped})
     facts = total_facts(tallies, schema, skipped_rows=len(reader.skipped), batches=batches)
     if not facts.rows:
         cause = "no row lies in those years" if years else "it has no usable rows"
@@ -99,6 +102,22 @@ def read_edges(
     if listed := [names.attributes for _, names in opened if names.attributes]:
         stored["attributes"] = run.put(pa.concat_tables(listed, promote_options="default"))
     return Graph(run.connect, facts, stored)
+
+
+def _open_all(
+    reader: Reader, sources: Sequence[Location | DataFrame]
+) -> list[tuple[OpenTable, Names]]:
+    opened, empty = [], []
+    for source in sources:
+        try:
+            opened.append(_open(reader, source))
+        except EmptyInput as error:
+            empty.append(error)
+    if not opened:
+        raise empty[0]
+    for reason in empty:
+        log.warning("%s It is passed over.", reason)
+    return opened
 
 
 def _open(reader: Reader, source: Location | DataFrame) -> tuple[OpenTable, Names]:

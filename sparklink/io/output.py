@@ -15,14 +15,15 @@ from sparklink.io.csv_file import append_csv
 from sparklink.io.manifest import MANIFEST, UNFINISHED, describe, read_manifest
 from sparklink.io.publish import publish, recover
 from sparklink.runtime.location import Location
-from sparklink.runtime.lock import Confirm, locked
+from sparklink.runtime.lock import LOCK_INSIDE, Confirm, locked
 from sparklink.runtime.progress import log, step
 from sparklink.runtime.run import Run, read_parquet
 
 PathName = str | PathLike[str]
 FILES = (".csv", ".html", ".htm")
-# Hidden files, and what a writer that died in an object store can leave unlisted.
-LEFTOVER = r"[._].*|part-.*\.parquet|[a-z]+-[0-9a-f]{12}"
+# What other programs add to a folder, and what a writer that died inside one can leave.
+LITTER = r"\.DS_Store|_SUCCESS|\..*\.crc"
+LEFTOVER = r"(attributes|classifier|edges|index|papers|vertices)-[0-9a-f]{12}|\..*\.(new|old)"
 
 
 class Destination:
@@ -37,12 +38,14 @@ class Destination:
         self.table = CatalogTable.named(run, self.name)
         folder = self.table.folder() if self.table else self.name
         self.location = None if folder is None else run.locate(folder)
+        if self.location and self.location.local:
+            self.location = run.locate(self.location.local)  # Past a link, to the real name.
         self._confirm: Confirm | None = None
         self._check()
 
     @property
-    def in_object_store(self) -> bool:
-        return bool(self.location and self.location.in_object_store)
+    def is_fixed(self) -> bool:
+        return bool(self.location and self.location.is_fixed())
 
     def write_rows(self, rows: Location) -> DataFrame | None:
         """Publish a scratch table as CSV, a catalog table or Parquet; unnamed, return it."""
@@ -58,7 +61,7 @@ class Destination:
                     append_csv(pq.read_table(part), file)
                 self._write_file(run.locate(file), "table", rows=count)
             else:
-                whole = _as_one_file(run, rows) if self.in_object_store else rows
+                whole = _as_one_file(run, rows) if self.is_fixed else rows
                 rows = self._write_folder(whole, "table", rows=count)
         if self.name is None:
             return run.frame(rows)
@@ -99,9 +102,7 @@ class Destination:
         if not self.location:
             return self.run.keep(folder)
         with self.turn() as confirm:
-            self._check()
-            if self.table:
-                self.table.release()
+            self._check(kind)
             publish(folder, self.location, confirm)
             if self.table:
                 self.table.point_to(self.location.uri)
@@ -118,28 +119,32 @@ class Destination:
             recover(beside)
             publish(self.run.locate(manifest), beside, confirm)
 
-    def _check(self) -> None:
+    def _check(self, kind: str | None = None) -> None:
         exists = f"{self.name} already exists. Pass --overwrite to replace it."
         if self.table and self.table.exists():
             if str(self.table) in self.run.input_tables:
                 raise InputError(f"Replacing {self.name} would delete the input.")
-            if self.table.holds_foreign_rows():
+            if self.table.is_foreign():
                 raise InputError(f"{self.name} is a table that sparklink did not write; it stays.")
             if not self.overwrite:
                 raise InputError(exists)
-        target = self.location
-        if not target or not target.exists() or (target.is_folder() and not target.names()):
+        if not (target := self.location):
+            return
+        for source in self.run.inputs:
+            if source.contains(target) and source.uri != target.uri and read_manifest(source):
+                raise InputError(f"{target} would lie inside the input {source}; write beside it.")
+        if not target.exists() or (target.is_folder() and not {*target.names()} - {LOCK_INSIDE}):
             return
         manifest = read_manifest(target)
         if manifest.get("kind") == UNFINISHED:
             return
         if not self.overwrite:
             raise InputError(exists)
-        for source in self.run.inputs:
-            if target.contains(source) or (source.contains(target) and read_manifest(source)):
-                raise InputError(f"Replacing {target} would delete the input {source}.")
+        for uri in (*(source.uri for source in self.run.inputs), *self.run.input_files):
+            if f"{uri}/".startswith(f"{target.uri}/"):
+                raise InputError(f"Replacing {target} would delete the input {uri}.")
         if target.is_folder():
-            _check_own(target, manifest)
+            _check_own(target, manifest, kind)
         elif not target.name.lower().endswith(FILES) and not _manifest_of(target).exists():
             raise InputError(f"{target} is a file that sparklink did not write; it stays.")
 
@@ -148,18 +153,20 @@ def _manifest_of(file: Location) -> Location:
     return file.sibling(f".{file.name}.sparklink.json")
 
 
-def _check_own(folder: Location, manifest: dict[str, Any]) -> None:
+def _check_own(folder: Location, manifest: dict[str, Any], kind: str | None) -> None:
     if "sparklink" not in manifest:
         raise InputError(f"{folder} is a folder that sparklink did not write; it stays.")
-    for name in set(folder.names()) - set(manifest.get("entries", ())):
-        if not re.fullmatch(LEFTOVER, name) or (name[0] in "._" and (folder / name).is_folder()):
+    if kind and kind != manifest["kind"]:
+        raise InputError(f"{folder} holds a {manifest['kind']}, not a {kind}; it stays.")
+    for name in set(folder.names()) - {*manifest.get("entries", ()), MANIFEST, LOCK_INSIDE}:
+        if not re.fullmatch(f"{LITTER}|{LEFTOVER}", name):
             raise InputError(
                 f"{folder} also holds {name}, which was not written with it. Move that out first."
             )
 
 
 def _as_one_file(run: Run, rows: Location) -> Location:
-    """An object store replaces one file at once, but not several."""
+    """In a folder that stays, one file can be replaced at once, but not several."""
     folder, parts = run.new_path(), run.files(rows)
     folder.mkdir()
     with pq.ParquetWriter(folder / "part-0.parquet", pq.read_schema(parts[0])) as file:

@@ -6,17 +6,18 @@ The caller holds the target's lock, so whatever lies under the staging names is 
 import ctypes
 import json
 import os
+import shutil
 from pathlib import Path
 
 from sparklink.io.manifest import MANIFEST, UNFINISHED
 from sparklink.runtime.location import Location
-from sparklink.runtime.lock import Confirm
+from sparklink.runtime.lock import LOCK_INSIDE, Confirm
 
 WORKING_FOLDER, EXCHANGE = -100, 2  # AT_FDCWD; RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS
 
 
 def publish(finished: Location, target: Location, confirm: Confirm) -> None:
-    if not target.in_object_store:
+    if not target.is_fixed():
         _rename_into_place(finished, target, confirm)
     elif finished.is_folder():
         _fill(finished, target, confirm)
@@ -30,8 +31,9 @@ def recover(target: Location) -> None:
     staged, replaced = _staging(target)
     if replaced.exists() and not target.exists():
         replaced.move_to(target)
-    staged.delete()
-    replaced.delete()
+    for leftover in (staged, replaced):
+        if leftover.exists():
+            leftover.delete()
 
 
 def _staging(target: Location) -> tuple[Location, Location]:
@@ -42,6 +44,8 @@ def _rename_into_place(finished: Location, target: Location, confirm: Confirm) -
     staged, replaced = _staging(target)
     try:
         finished.move_to(staged)  # Possibly a slow copy, so the old output stays meanwhile.
+        if staged.local and target.local and target.exists():
+            shutil.copymode(target.local, staged.local)
         confirm()
         if not (staged.local and target.local and _exchange(staged.local, target.local)):
             if target.exists():
@@ -62,7 +66,7 @@ def _exchange(one: Path, other: Path) -> bool:
 
 
 def _fill(finished: Location, target: Location, confirm: Confirm) -> None:
-    """Object stores cannot rename, but replace one object at once: the manifest commits."""
+    """A folder that cannot be renamed gets its entries one by one, and the manifest commits."""
     if not (target / MANIFEST).exists():
         (target / MANIFEST).write(json.dumps({"kind": UNFINISHED}).encode())
     names = finished.names()
@@ -72,6 +76,7 @@ def _fill(finished: Location, target: Location, confirm: Confirm) -> None:
             (target / name).delete()
             (finished / name).move_to(target / name)
         else:
-            (finished / name).copy_to(target / name)
-    for name in set(target.names()) - set(names):
+            recover(target / name)
+            publish(finished / name, target / name, confirm)
+    for name in set(target.names()) - {*names, LOCK_INSIDE}:
         (target / name).delete()

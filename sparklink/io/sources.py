@@ -127,13 +127,14 @@ def _parse_years(text: str | int | None) -> Years | None:
 
 def _save_skipped(run: Run, rows: list[BadRow], out: PathName | None) -> None:
     stem = "sparklink" if out is None or str(out).startswith(TABLE_PREFIX) else str(out).rstrip("/")
-    target, copy = run.locate(f"{stem}.bad-rows.csv"), 1
-    while target.exists():
-        copy += 1
-        target = run.locate(f"{stem}.bad-rows-{copy}.csv")
     file = run.new_path()
     append_csv(pa.Table.from_pylist([row._asdict() for row in rows]), file)
-    run.locate(file).move_to(target)
+    target, copy = run.locate(f"{stem}.bad-rows.csv"), 1
+    while target.exists() and target.read_text() != run.locate(file).read_text():
+        copy += 1
+        target = run.locate(f"{stem}.bad-rows-{copy}.csv")
+    if not target.exists():
+        run.locate(file).move_to(target)
     log.warning("Skipped %s bad rows and saved them in %s.", f"{len(rows):,}", target)
 
 

@@ -43,8 +43,8 @@ def confirm_unchanged(graph: Graph) -> None:
 
 
 def store(run: Run, graph: Graph, destination: Destination) -> Graph:
-    # In an object store the new tables lie beside the old ones until the manifest is replaced.
-    suffix = f"-{run.token}" if destination.in_object_store else ""
+    # In a folder that stays, the new tables lie beside the old ones until the manifest is replaced.
+    suffix = f"-{run.token}" if destination.is_fixed else ""
     folder, entries = run.new_location(), {name: name + suffix for name in sorted(graph.tables)}
     for name, table in graph.tables.items():
         (table.move_to if run.owns(table) else table.copy_to)(folder / entries[name])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -14,12 +15,14 @@ from sparklink.errors import InputError, check_choice
 from sparklink.io.catalog import CatalogTable
 from sparklink.io.cells import cell_type, clean_columns
 from sparklink.io.layout import Layout, detect_layout
+from sparklink.io.manifest import read_manifest
 from sparklink.io.roles import SKIP, Shape, given_roles, named_roles
 from sparklink.io.text import LONGEST_LINE, decode, head_lines, parse_piece, plain_file, row_numbers
 from sparklink.runtime.location import Location
 from sparklink.runtime.progress import step
 from sparklink.runtime.run import Output, Piece, Run
 
+UNNAMED = "The DataFrame"
 PIECE_BYTES = 24 << 20
 TableSource = str | PathLike[str] | DataFrame
 
@@ -42,6 +45,7 @@ class Reader:
     skip_bad_rows: bool = False
     piece_bytes: int = PIECE_BYTES
     skipped: list[BadRow] = field(default_factory=list)
+    _frame_names: dict[int, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.date_order:
@@ -50,23 +54,40 @@ class Reader:
     def sources(self, source: TableSource | Location) -> Sequence[Location | DataFrame]:
         """What a name stands for: a table, a Parquet folder, or the files of a folder or glob."""
         if isinstance(source, DataFrame):
-            return [source]
+            return [self._noted(source, UNNAMED)]
         if table := CatalogTable.named(self.run, source):
             self.run.input_tables.add(str(table))
-            return [table.read()]
+            return [self._noted(table.read(), str(table))]
         found: list[Location | DataFrame] = []
         for match in self.run.locate(str(source)).matches():
             self.run.inputs.append(match)
-            children = match.children() if match.is_folder() else [match]
-            if not children:
+            if not (parts := self._within(match)):
                 raise InputError(f"{match} is empty.")
-            if any(child.is_folder() and "=" in child.name for child in children):
-                found.append(self.run.frame(match))  # Partition folders hold columns too.
-            elif all(is_parquet(child) for child in children):
-                found.append(match)
-            else:
-                found += [child for child in children if not child.is_folder()]
+            found += parts
         return found
+
+    def _within(self, entry: Location) -> list[Location | DataFrame]:
+        self.run.input_files.add(entry.uri)
+        if not entry.is_folder():
+            return [entry]
+        names, children = set(entry.names()), entry.children()
+        if names & {"_delta_log", ".hoodie"} or names == {"data", "metadata"}:
+            raise InputError(
+                f"{entry} holds a table's old versions too. Read it from a catalog, as table:NAME."
+            )
+        folders = [child for child in children if child.is_folder()]
+        if any("=" in folder.name for folder in folders):  # Partition folders hold columns too.
+            return [self._noted(self.run.frame(entry), str(entry))]
+        if children and not folders and all(map(is_parquet, children)):
+            self.run.input_files.update(child.uri for child in children)
+            return [entry]
+        results = [folder for folder in folders if read_manifest(folder)]
+        return [part for child in children if child not in results for part in self._within(child)]
+
+    def _noted(self, frame: DataFrame, name: str) -> DataFrame:
+        self._frame_names[id(frame)] = name
+        self.run.input_files.update(unquote(f).replace(":///", ":/") for f in frame.inputFiles())
+        return frame
 
     def read(self, source: TableSource, shape: Shape, usual: Sequence[str] = ()) -> Location:
         """One table of all that `source` stands for."""
@@ -77,12 +98,13 @@ class Reader:
         self, source: Location | DataFrame, shape: Shape, usual: Sequence[str] = ()
     ) -> "OpenTable":
         if isinstance(source, DataFrame):
-            with naming("The DataFrame"):
+            name = self._frame_names.get(id(source), UNNAMED)
+            with naming(name):
                 roles = self._roles(source.columns, shape)
             frame = source.toDF(*map(str, range(len(roles))))
             chosen = [i for i, role in enumerate(roles) if role != SKIP]
             table = self.run.save(frame.select([str(i) for i in chosen]))
-            return self._open_parquet("The DataFrame", table, [roles[i] for i in chosen])
+            return self._open_parquet(name, table, [roles[i] for i in chosen])
         with naming(source):
             if source.is_folder() or is_parquet(source):
                 names = self.run.schema(source).names
@@ -184,7 +206,11 @@ class ParquetTable(OpenTable):
     ) -> tuple[Location, list[Any], list[BadRow]]:
         names, order = self.names, self.reader.date_order
 
+        columns = set(self.reader.run.schema(self.table).names)
+
         def check(part: pa.Table) -> Output:
+            if odd := columns.symmetric_difference(part.schema.names):
+                raise InputError(f"Only some of its files have the column {min(odd)}.")
             raw = {role: part[name].combine_chunks() for role, name in names.items()}
             problems: dict[int, str] = {}
             rows, note = finish(clean_columns(raw, order, problems))
@@ -214,4 +240,4 @@ def naming(source: object) -> Iterator[None]:
     except InputError as error:
         if str(error).startswith(str(source)):
             raise
-        raise InputError(f"{source}: {error}") from None
+        raise type(error)(f"{source}: {error}") from None

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sparklink.errors import InputError
+from sparklink.errors import EmptyInput, InputError
 from sparklink.io.cells import clean_columns, unescape_formulas
 from sparklink.io.layout import COMMENT_MARKS, WHITESPACE, WHOLE_LINE, Layout, split_line
 from sparklink.io.roles import SKIP
@@ -37,7 +37,7 @@ def plain_file(run: Run, source: Location) -> Path:
                     raise
                 raise InputError(f"The compressed file is damaged or cut off: {error}") from None
     if not path.stat().st_size:
-        raise InputError("The file is empty.")
+        raise EmptyInput("The file is empty.")
     return path
 
 

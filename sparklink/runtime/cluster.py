@@ -194,7 +194,7 @@ class ClusterRun(Run):
         return sum(int(size if size.isdigit() else to_megabytes(size)) for size in sizes) << 20
 
     def _whole_files(self, folder: Location) -> DataFrame:
-        files = self.spark.read.format("binaryFile").load(self.reachable(folder).uri)
+        files = self.spark.read.format("binaryFile").load(self.reachable(folder).pattern)
         return files.select(F.col("path").alias("key"), "content")
 
     def _apply(

@@ -36,10 +36,15 @@ class HadoopLocation(Location):
         self._classes, self._system, self._at = classes, system, path
         self.uri = path.toString()
         self.name = self.uri.rpartition("/")[2]
-        self.in_object_store = self.uri.partition(":")[0] in OBJECT_STORES
 
     def __truediv__(self, name: str) -> Location:
         return self._at_path(self._classes.hadoop.fs.Path(f"{self.uri}/{name}"))
+
+    def sibling(self, name: str) -> Location:
+        return self / f"../{name}"
+
+    def is_fixed(self) -> bool:
+        return self.uri.partition(":")[0] in OBJECT_STORES
 
     def exists(self) -> bool:
         with self._reporting("reach"):

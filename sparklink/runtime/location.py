@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,12 +14,12 @@ from sparklink.errors import InputError
 class Location:
     """`HadoopLocation` is the same on any other file system."""
 
-    in_object_store = False
     local: Path | None
 
     def __init__(self, path: Path) -> None:
+        self._given = Path(os.path.abspath(path.expanduser()))  # A link keeps its own name.
         self.local = self._path = path.expanduser().resolve()  # so that paths compare
-        self.uri, self.name = f"file:{self._path}", self._path.name
+        self.uri, self.name = f"file:{self._path}", self._given.name
 
     def __str__(self) -> str:
         return str(self.local or self.uri)
@@ -27,7 +28,18 @@ class Location:
         return Location(self._path / name)
 
     def sibling(self, name: str) -> "Location":
-        return self / f"../{name}"
+        return Location(self._given.parent / name)
+
+    @property
+    def pattern(self) -> str:
+        """For Spark's readers, which take every path as a glob."""
+        return re.sub(r"([][{}*?\\])", r"\\\1", self.uri)
+
+    def is_fixed(self) -> bool:
+        """Whether a result must be put inside this folder, since it cannot be renamed."""
+        path = self._path
+        pinned = path.is_mount() or path == Path.cwd() or not os.access(path.parent, os.W_OK)
+        return pinned and path.is_dir()
 
     def contains(self, other: "Location") -> bool:
         return f"{other.uri}/".startswith(f"{self.uri.rstrip('/')}/")
@@ -50,12 +62,14 @@ class Location:
 
     def matches(self) -> Sequence["Location"]:
         """This path if it exists, or else the paths that it matches as a glob."""
-        if found := [self] if self.exists() else self._glob():
+        if found := [self] if self.exists() else [m for m in self._glob() if m.name[0] not in "._"]:
             return found
         raise InputError(f"{self} does not exist.")
 
     def _glob(self) -> Sequence["Location"]:
-        return [Location(Path(path)) for path in sorted(glob.glob(str(self._path)))]
+        root = next(folder for folder in self._path.parents if folder.exists())
+        found = glob.glob(str(self._path.relative_to(root)), root_dir=root)
+        return [Location(root / path) for path in sorted(found)]
 
     def read_text(self) -> str:
         return self._path.read_text("utf-8")

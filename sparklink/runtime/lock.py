@@ -14,12 +14,14 @@ from sparklink.runtime.location import Location
 from sparklink.runtime.progress import step
 
 LEASE_SECONDS = 60.0
+LOCK_INSIDE = ".sparklink.lock"
 WAITING = "Waiting for another writer"
 Confirm = Callable[[], None]  # raises unless the lock is still held
 
 
 def locked(target: Location) -> AbstractContextManager[Confirm]:
-    lock = target.sibling(f".{target.name}.lock")
+    inside = target.local and target.is_fixed()
+    lock = target / LOCK_INSIDE if inside else target.sibling(f".{target.name}.lock")
     return _system_lock(lock.local) if lock.local else _lease(lock)
 
 

@@ -45,8 +45,8 @@ def recorded(verb: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
 
 def without_secrets(text: str) -> str:
     """Keys travel in a URL as `key:secret@host`, or as a query of `name=value`."""
-    text = re.sub(r"(?<=://)[^/@:]*:[^@]*@", "", text)
-    return re.sub(r"\?[\w.-]+=.*", "", text) if "://" in text else text
+    text = re.sub(r"(?<=://)[^/@:\s]*:(?!\d+/)\S*@", "", text)
+    return re.sub(r"(://\S*?)\?[\w.-]+=\S*", r"\1", text)
 
 
 def _plain(value: Any) -> Any:

@@ -85,6 +85,7 @@ class Run(Workers):
         self.cleanup = ExitStack()
         self.inputs: list[Location] = []
         self.input_tables: set[str] = set()
+        self.input_files: set[str] = set()  # URIs
         self.input_rows: int | None = None
         self._fetched: dict[str, Path] = {}
         self.token = uuid.uuid4().hex[:12]
@@ -151,7 +152,7 @@ class Run(Workers):
         return table
 
     def frame(self, table: Location) -> DataFrame:
-        return self.spark.read.parquet(self.reachable(table).uri)
+        return self.spark.read.parquet(self.reachable(table).pattern)
 
     def save(self, frame: DataFrame) -> Location:
         table = self.new_location()
@@ -264,7 +265,11 @@ class Run(Workers):
 
 
 def read_parquet(source: Path | pa.BufferReader) -> pa.Table:
-    return pq.ParquetFile(source, coerce_int96_timestamp_unit="us").read()
+    try:
+        return pq.ParquetFile(source, coerce_int96_timestamp_unit="us").read()
+    except pa.ArrowInvalid as error:
+        name = source.name if isinstance(source, Path) else "A file"
+        raise InputError(f"{name} is not readable Parquet: {error}") from None
 
 
 def cut_piece(file: Path, own: slice, margin: int) -> Piece:

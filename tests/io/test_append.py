@@ -48,13 +48,38 @@ def test_the_same_rows_again_change_nothing(run, write, append, tmp_path):
     assert [batch["rows"] for batch in graph.facts.batches] == [3, 3, 1] and graph.facts.rows == 7
 
 
-def test_a_file_that_grows_or_is_replaced_adds_only_what_is_new(run, write, append):
-    later = "x,y,2024-01-02\nc,d,2024-01-02\n"
-    for text in (MONDAY, TUESDAY, TUESDAY + later):
-        graph = append(write(HEADER + text, "today.csv"))
-    assert events(run, graph) == events(
-        run, sparklink.ingest(write(HEADER + MONDAY + TUESDAY + later))
-    )
+@pytest.mark.parametrize(
+    ("versions", "expected"),
+    [
+        (["a,b,1 b,c,2", "a,b,1 b,c,2 c,d,2"], "a,b,1 b,c,2 c,d,2"),
+        (["a,b,1 b,c,2", "b,c,2 b,c,2 c,d,3"], "a,b,1 b,c,2 b,c,2 c,d,3"),
+        (["a,b,1", "a,b,2 c,d,2", "a,b,2 c,d,2"], "a,b,1 a,b,2 c,d,2"),
+        (["a,b b,c", "a,b c,d", "a,b c,d d,e"], "a,b a,b b,c c,d d,e"),
+    ],
+    ids=["grown", "oldest day expired", "replaced daily", "without time"],
+)
+def test_new_versions_of_a_file_add_only_what_is_new(run, write, append, versions, expected):
+    columns = "src,dst,time"[: 7 if expected[3] == " " else None]
+    for text in versions:
+        graph = append(write(text.replace(" ", "\n"), "today.csv"), columns=columns, header=False)
+    assert " ".join(",".join(str(x)[0] for x in row) for row in events(run, graph)) == expected
+
+
+def test_an_input_that_only_resembles_a_grown_one_is_added(write, append):
+    append(write("a,b\nb,c", "log.csv"))
+    append(write("a,b\nb,c\nc,d", "log.csv"))
+    assert append(write("c,d\nx,y\ny,z", "other.csv")).facts.rows == 6
+
+
+def test_copies_empty_days_and_bad_rows_count_once(write, append, tmp_path):
+    days = {"1": "a,b\nb,c\nd", "2": "p,q", "2-resent": "p,q", "3": ""}
+    for name, text in days.items():
+        write(text, f"day-{name}.csv")
+    append(tmp_path / "day-*", skip_bad_rows=True)
+    write("x,y\ny,z\nz,x", "day-5.csv")
+    facts = append(tmp_path / "day-*", skip_bad_rows=True).facts
+    assert (facts.rows, facts.skipped_rows, facts.layers) == (6, 1, [])
+    assert len(list(tmp_path.glob("*bad-rows*"))) == 1
 
 
 def test_types_weights_and_attributes_are_joined(spark, run, write, append):

@@ -1,4 +1,6 @@
+import gzip
 import json
+import os
 
 import pyarrow.parquet as pq
 import pytest
@@ -28,9 +30,44 @@ def test_overwrite_spares_inputs_and_foreign_folders(write, tmp_path):
     path, graph = write(PATH), tmp_path / "graph"
     sparklink.ingest(path, graph)
     for source, out in [(path, path), (graph, graph), (graph, graph / "edges"), (graph, tmp_path)]:
-        with pytest.raises(InputError, match=r"delete the input|did not write"):
+        with pytest.raises(InputError, match=r"the input|did not write"):
             recommend(source, out, overwrite=True)
     assert path.read_text() == PATH and sparklink.stats(graph)["links"] == 3
+
+
+def test_overwrite_spares_inputs_within_folders_and_dataframes(spark, write, tmp_path):
+    (tmp_path / "days").mkdir()
+    day = write(PATH, "days/1.csv")
+    for source in (tmp_path / "days", spark.read.csv(str(day))):
+        with pytest.raises(InputError, match="delete the input"):
+            recommend(source, day, overwrite=True)
+    sparklink.ingest(day, tmp_path / "graph")
+    with pytest.raises(InputError, match="holds a graph"):
+        recommend(day, tmp_path / "graph", overwrite=True)
+
+
+def test_the_working_folder_is_filled_and_modes_are_kept(write, tmp_path, monkeypatch):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    for text in (PATH, "a,b"):
+        sparklink.ingest(write(text), ".", overwrite=True)
+    assert sparklink.stats(".")["links"] == 1 and len(os.listdir()) == 4
+    write("", "private.csv").chmod(0o600)
+    recommend(write(PATH), tmp_path / "private.csv", overwrite=True)
+    assert (tmp_path / "private.csv").stat().st_mode & 0o777 == 0o600
+
+
+def test_odd_but_real_paths(write, tmp_path):
+    folder = tmp_path / "my days [old] 100%"
+    (folder / "2027").mkdir(parents=True)
+    (folder / "2027/1.csv.gz").symlink_to(write(gzip.compress(b"src,dst,t\na,b,1"), "blob"))
+    (folder / "2.csv").write_text("src,dst,t\nb,c,2")
+    (folder / "_SUCCESS").touch()
+    assert sparklink.stats(folder)["links"] == sparklink.stats(folder / "*")["links"] == 2
+    assert sparklink.ingest(folder, tmp_path / "g [1]").edges.count() == 2
+    (folder / "_delta_log").mkdir()
+    with pytest.raises(InputError, match="table:NAME"):
+        sparklink.stats(folder)
 
 
 def test_overwrite_spares_what_a_user_put_in_an_output(write, tmp_path):
@@ -67,6 +104,7 @@ def test_each_run_leaves_a_manifest_without_secrets(spark, run, write, tmp_path,
     [
         ("s3a://KEY:se/cr+et@bucket/day.csv", "s3a://bucket/day.csv"),
         ("https://host/day.csv?sig=abc&se=1", "https://host/day.csv"),
+        ("hdfs://host:8020/user/a@corp/x", "hdfs://host:8020/user/a@corp/x"),
         ("abfss://box@account/day-?.csv", "abfss://box@account/day-?.csv"),
     ],
 )
@@ -97,6 +135,8 @@ def test_a_catalog_table(spark, write):
     assert spark.table("new_links").count() == 2
     recommend(write(PATH), "table:new_links", overwrite=True, explain=True)
     assert spark.table("new_links").select("via").count() == 4
+    spark.sql("DROP TABLE new_links")
+    assert sparklink.stats("table:new_links")["rows"] == 4
     spark.range(3).write.saveAsTable("precious")
     with pytest.raises(InputError, match="did not write"):
         recommend(write(PATH), "table:precious", overwrite=True)
@@ -108,6 +148,8 @@ def test_a_catalog_table(spark, write):
 def test_a_stored_graph_needs_no_index_and_knows_its_format(write, tmp_path, run):
     graph = tmp_path / "graph"
     sparklink.ingest(write(PATH), graph)
+    (graph / "index/layout-1/row.npy").write_text("")
+    assert sparklink.stats(graph)["links"] == 3
     run.locate(graph / "index").delete()
     assert sparklink.stats(graph)["links"] == 3
     manifest = json.loads((graph / "_sparklink.json").read_text())
