@@ -91,16 +91,11 @@ class HadoopLocation(Location):
                 raise OSError(f"Could not move {source} to {self}.")
         return True
 
-    def _receive(self, source: Location) -> None:
-        if source.is_folder():
-            self.make_folder()
-            for name in source.names():
-                (self / name)._receive(source / name)
-            return
-        if isinstance(source, HadoopLocation):
-            system, path = source._system, source._at
+    def _receive(self, file: Location) -> None:
+        if isinstance(file, HadoopLocation):
+            system, path = file._system, file._at
         else:
-            system, path = self._disk, self._classes.hadoop.fs.Path(source.uri)
+            system, path = self._disk, self._classes.hadoop.fs.Path(file.uri)
         with self._created() as stream, closing(system.open(path)) as content:
             self._classes.commons.io.IOUtils.copy(content, stream, 1 << 20)
 

@@ -82,7 +82,13 @@ class Location:
         self._path.mkdir(parents=True, exist_ok=True)
 
     def copy_to(self, target: "Location") -> None:
-        target._receive(self)
+        if not self.is_folder():
+            target._receive(self)
+            return
+        target.make_folder()
+        for name in self.names():
+            if (self / name).exists():  # Some stores list a folder for a while after it is gone.
+                (self / name).copy_to(target / name)
 
     def move_to(self, target: "Location") -> None:
         if not target._take(self):
@@ -102,14 +108,9 @@ class Location:
             return bool(source.local.rename(self._path))
         return False
 
-    def _receive(self, source: "Location") -> None:
-        source._send(self._path)
+    def _receive(self, file: "Location") -> None:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        file._send(self._path)
 
     def _send(self, path: Path) -> None:
-        if not self.is_folder():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(self._path, path)
-            return
-        path.mkdir(parents=True)
-        for name in self.names():  # Unlike copytree, this stops at the first error.
-            (self / name)._send(path / name)
+        shutil.copyfile(self._path, path)
