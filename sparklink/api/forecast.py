@@ -39,7 +39,7 @@ from sparklink.temporal.timeline import Timeline
 from sparklink.temporal.weak_ties import NO_COMMUNITY, between_communities, leaders
 
 TEST_WINDOWS = 3
-BYTES_PER_EVENT = 600
+BYTES_PER_EVENT = 900
 
 
 class Forecasting(Timing, total=False):
