@@ -16,8 +16,9 @@ from sparklink.geo.accuracy import Accuracy, cross_validate
 from sparklink.geo.locator import Legend, Locator
 from sparklink.geo.methods import DEFAULT_METHOD, FOR_COORDINATES
 from sparklink.geo.on_arrays import IndexPlan
-from sparklink.geo.propagation import ROUNDS, Ending, Plan, Ties
+from sparklink.geo.propagation import ROUNDS, Ending, Plan
 from sparklink.geo.seeds import homes
+from sparklink.geo.ties import Ties
 from sparklink.io.catalog import TABLE_PREFIX
 from sparklink.io.output import Destination, PathName
 from sparklink.io.roles import SEEDS
@@ -66,6 +67,7 @@ def locate(
     seed_columns: str | Sequence[str] | None = None,
     evaluate: bool = False,
     folds: int | None = None,
+    metrics: PathName | None = None,
     report: PathName | None = None,
     plan: str = "auto",
     **options: Unpack[Locating],
@@ -73,16 +75,17 @@ def locate(
     """Spread the seeds' places along the links: `id, lat, lon` (or `label`), `confidence, round`.
 
     Seeds are `id, lat, lon`, with many rows a user for check-ins, or `id, label`. Every node gets
-    a row. `evaluate` also tests each method on seeds hidden by `folds`, saves the metrics and a
-    page beside `out` (or at `report`), and returns a `LocationReport`.
+    a row. `evaluate` also tests each method on seeds hidden by `folds`, saves `metrics` and a
+    `report`, by default beside `out`, and returns a `LocationReport`.
     """
     method = check_choice("method", method, FOR_COORDINATES)
     check_range("--rounds", rounds, 1, MOST_ROUNDS)
     check_range("--min-confidence", min_confidence, 0, 1)
     check_range("--folds", 2 if folds is None else folds, 2, 100)
-    evaluate = evaluate or folds is not None or report is not None
+    evaluate = evaluate or any(given is not None for given in (folds, metrics, report))
     with start(graph, out, options, Locating) as job:
-        page, metrics = _beside(job, report, evaluate)
+        page = _beside(job, report, "report.html") if evaluate else None
+        table = _beside(job, metrics, "metrics.csv") if evaluate else None
         seed, ties = job.settings().seed, _ties(job, layer, weighted, mutual)
         given = homes(job.places(seeds, SEEDS, seed_columns), seed)
         chosen = _plan(job, plan, ties)
@@ -99,8 +102,8 @@ def locate(
         if not accuracy:
             return located
         found = LocationReport(accuracy, located)
-        if metrics:
-            metrics.write_rows(job.run.put(pa.Table.from_pylist(found.rows())))
+        if table:
+            table.write_rows(job.run.put(pa.Table.from_pylist(found.rows())))
         if page:
             from sparklink.report.location_page import render_location_page
 
@@ -109,14 +112,11 @@ def locate(
         return found
 
 
-def _beside(job: Job, report: PathName | None, evaluate: bool) -> list[Destination | None]:
-    """Where the page and the metrics go."""
-    names: list[PathName | None] = [report, None]
-    if evaluate and job.out is not None:
+def _beside(job: Job, name: PathName | None, ending: str) -> Destination | None:
+    if name is None and job.out is not None:
         stem = str(job.out).removeprefix(TABLE_PREFIX).rstrip("/").removesuffix(".csv")
-        names = [report or f"{stem}.report.html", f"{stem}.metrics.csv"]
-    overwrite = job.destination.overwrite
-    return [None if name is None else Destination(job.run, name, overwrite) for name in names]
+        name = f"{stem}.{ending}"
+    return None if name is None else Destination(job.run, name, job.destination.overwrite)
 
 
 def _ties(job: Job, layers: str | Sequence[str], weighted: bool, mutual: bool) -> Ties:
@@ -132,7 +132,7 @@ def _ties(job: Job, layers: str | Sequence[str], weighted: bool, mutual: bool) -
 
 def _plan(job: Job, plan: str, ties: Ties) -> Plan:
     if job.uses_join(plan):
-        from sparklink.geo.on_pregel import PregelPlan  # It imports pandas, which is slow.
+        from sparklink.geo.on_pregel import PregelPlan  # It imports all of Spark ML.
 
         return PregelPlan(job.run, job.graph, ties)
     index = job.index

@@ -25,6 +25,7 @@ from sparklink.cli.app import command
     seed_columns=o.option(str, "Roles of the seeds' columns, as in id,_,lat,lon.", panel=o.READING),
     evaluate=o.flag("--evaluate", "Also test each method on hidden seeds."),
     folds=o.option(int, "The folds that seeds are hidden by. Default 5."),
+    metrics=o.file("Where the evaluation's table goes. By default, beside --out."),
     report=o.file("Where the evaluation's page goes. By default, beside --out."),
     plan=o.option(str, "auto, broadcast (on the index) or join (on Pregel). Default auto."),
 )

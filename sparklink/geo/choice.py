@@ -5,7 +5,7 @@ sender's state plus the tie's code, which fills the bits between the two. A user
 sorted before they are added up, so neither their order nor the plan can change a result.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -60,11 +60,9 @@ def confidence_of(states: Array, method: Method) -> Array:
     return np.asarray(np.round(support**method.calibration, 3).clip(max=0.999))
 
 
-def tie_codes(ties: Any, functions: Any) -> Any:
-    """Whole numbers, still as floats. `functions` is NumPy or Spark's, whichever holds the ties."""
-    doublings = functions.log2(ties)
-    clipped = (functions.abs(doublings + TIE_RANGE) - functions.abs(doublings - TIE_RANGE)) / 2
-    return functions.rint((clipped + TIE_RANGE) * TIE_STEPS) * (1 << TIE_SHIFT)
+def tie_codes(weights: Array) -> Array:
+    doublings = np.log2(weights).clip(-TIE_RANGE, TIE_RANGE) + TIE_RANGE
+    return np.asarray(np.rint(doublings * TIE_STEPS).astype(np.int32) << TIE_SHIFT)
 
 
 @kernel
@@ -80,7 +78,7 @@ def choose(ballot: Ballot, fixed: Array, ptr: Array, messages: Array) -> Array:
     for user in range(len(states)):
         if ptr[user] == ptr[user + 1]:
             continue
-        sort_slice(messages, ptr[user], ptr[user + 1])
+        _sort_slice(messages, ptr[user], ptr[user + 1])
         count = _count_votes(ballot, messages, ptr[user], ptr[user + 1], votes)
         if fixed[user] != NOWHERE:
             states[user] = _judge_seed(ballot, votes, count, fixed[user])
@@ -99,7 +97,7 @@ def choose(ballot: Ballot, fixed: Array, ptr: Array, messages: Array) -> Array:
 
 
 @inline
-def sort_slice(values: Array, start: int, stop: int) -> None:
+def _sort_slice(values: Array, start: int, stop: int) -> None:
     """Shell sort, which allocates nothing and is an insertion sort for the usual short slice."""
     gap = 1
     while 9 * gap < stop - start:

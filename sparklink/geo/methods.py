@@ -1,10 +1,8 @@
 """The ways to locate a user from their neighbours. Both plans run these declarations."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-
-DEGREE_OFFSET = 3
 
 
 class Method(NamedTuple):
@@ -20,14 +18,10 @@ class Method(NamedTuple):
     weighted: bool = False  # reads tie weights without being asked
     # A neighbour's weight is the product of these powers of:
     common: float = 0.0  # 1 + the neighbours that the two share
-    degree: float = 0.0  # its degree + DEGREE_OFFSET
+    degree: float = 0.0  # its degree, plus a few
     crowd: float = 0.0  # the share of the seeds around its position
     seed_support: float = 0.0  # for a seed, how far its own neighbours agree with it
     by_support: bool = False  # and, if so, the support for its position
-
-    def tie(self, strength: Any, common: Any, degree: Any) -> Any:
-        """The part of the weight that no round changes, from arrays or Spark columns."""
-        return strength * (1 + common) ** self.common * (DEGREE_OFFSET + degree) ** self.degree
 
 
 DEFAULT_METHOD = "robust"

@@ -15,9 +15,9 @@ from sparklink.geo.atlas import degrees_of
 from sparklink.geo.locator import Locator
 from sparklink.geo.methods import DEFAULT_METHOD
 from sparklink.geo.on_arrays import ArrayRounds
-from sparklink.geo.propagation import Ties
 from sparklink.geo.seeds import homes
 from sparklink.geo.sphere import unit_vectors
+from sparklink.geo.ties import Ties
 from sparklink.runtime.jit import Array
 from sparklink.runtime.progress import log
 
@@ -62,7 +62,7 @@ def _positions(events: Events) -> Array:
         return given.known
     plan, (lat, lon, _) = ArrayRounds(events, Ties()), given.known[seeds].T
     legend, _ = Locator(plan).spread(DEFAULT_METHOD, seeds, pa.table({"lat": lat, "lon": lon}))
-    found = legend.describe(plan.state, plan.round)
+    found = legend.describe(plan.progress.state, plan.progress.round)
     return np.column_stack([degrees_of(found), found["confidence"].to_numpy()])
 
 

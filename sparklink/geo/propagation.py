@@ -1,13 +1,14 @@
 """Synchronous rounds of label propagation, and when they stop, whichever plan runs them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+import numpy as np
 import pyarrow as pa
 
-from sparklink.geo.choice import Ballot
-from sparklink.runtime.jit import Array
+from sparklink.adjacency.csr import Csr
+from sparklink.geo.choice import NOWHERE, Ballot, choose, place_of, seed_states
+from sparklink.runtime.jit import Array, kernel
 from sparklink.runtime.location import Location
 from sparklink.runtime.progress import step
 
@@ -17,15 +18,6 @@ STILL = 0.001  # Rounds end once no more than this share of the inferred users m
 Describe = Callable[[pa.ChunkedArray, Array, Array], pa.Table]
 
 
-@dataclass(frozen=True)
-class Ties:
-    """Which links count, and how much."""
-
-    layer_weights: tuple[tuple[str, float], ...] = ()  # if any, other layers are left out
-    weighted: bool = False
-    mutual: bool = False
-
-
 class Tally(NamedTuple):
     """What one round did, in users."""
 
@@ -33,6 +25,32 @@ class Tally(NamedTuple):
     reached: int  # for the first time
     moved: int
     returned: int  # moved back to the place of two rounds ago
+
+
+class Progress(NamedTuple):
+    """Where each user stands."""
+
+    state: Array
+    round: Array  # in which they were reached, or NOWHERE
+    earlier: Array  # their place before the last round
+
+    @classmethod
+    def of(cls, users: int, seeds: Array, places: Array) -> "Progress":
+        state, round = np.full(users, NOWHERE, np.int64), np.full(users, NOWHERE, np.int32)
+        state[seeds], round[seeds] = seed_states(places), 0
+        return cls(state, round, place_of(state))
+
+    @property
+    def fixed(self) -> Array:
+        return np.where(self.round == 0, place_of(self.state), NOWHERE)
+
+    def after(self, chosen: Array, number: int) -> tuple["Progress", Tally]:
+        state = np.where(chosen == NOWHERE, self.state, chosen)
+        old, new = place_of(self.state), place_of(state)
+        reached, moved = (old == NOWHERE) & (new != NOWHERE), (old != NOWHERE) & (new != old)
+        round = np.where(reached, number, self.round)
+        counted = round > 0, reached, moved, moved & (new == self.earlier)
+        return Progress(state, round, old), Tally(*(int(users.sum()) for users in counted))
 
 
 class Rounds(Protocol):
@@ -53,7 +71,7 @@ class Plan(Rounds, Protocol):
         """Each id's user, or UNKNOWN."""
 
     def rows(self, describe: Describe, schema: pa.Schema) -> Location:
-        """A row for every user, in id order."""
+        """A row for every user, in an order that the data alone decide."""
 
 
 class Ending(NamedTuple):
@@ -79,3 +97,35 @@ def propagate(plan: Rounds, ballot: Ballot, seeds: Array, places: Array, limit: 
         if ending.finished:
             break
     return ending
+
+
+def decide(
+    ballot: Ballot,
+    links: Csr,
+    codes: Array,
+    fixed: Array,
+    heard: Array,
+    changed: Array,
+    start: int,
+    stop: int,
+) -> Array:
+    """What a range of users choose from their neighbours' states, which are `heard`."""
+    return choose(ballot, fixed[start:stop], *_messages(links, codes, heard, changed, start, stop))
+
+
+@kernel
+def _messages(
+    links: Csr, codes: Array, state: Array, changed: Array, start: int, stop: int
+) -> tuple[Array, Array]:
+    """A user whose neighbours would only repeat themselves gets none."""
+    ptr = np.zeros(stop - start + 1, np.int64)
+    messages, size = np.empty(links.ptr[stop] - links.ptr[start], np.int64), 0
+    for user in range(start, stop):
+        first, last, news = links.ptr[user], links.ptr[user + 1], False
+        for at in range(first, last):
+            news |= changed[links.node[at]]
+        for at in range(first, last if news else first):
+            messages[size] = state[links.node[at]] + codes[at]
+            size += state[links.node[at]] != NOWHERE
+        ptr[user - start + 1] = size
+    return ptr, messages

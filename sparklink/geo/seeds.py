@@ -51,7 +51,7 @@ def homes(rows: pa.Table, seed: int) -> Seeds:
     home = place[starts]
     if not is_labelled(rows):
         visits = rows["visits"].to_numpy() if "visits" in rows.schema.names else np.ones(len(rows))
-        messages = seed_states(place) + tie_codes(visits, np).astype(np.int64)
+        messages = seed_states(place) + tie_codes(visits)
         ballot, free = Ballot.of(FOR_COORDINATES["spatial"], atlas), np.full(len(ids), NOWHERE)
         home = place_of(choose(ballot, free, np.append(starts, len(rows)), messages))
     elif len(clashes := np.flatnonzero(place != home[user[order]])):

@@ -120,7 +120,7 @@ def test_pregel_on_a_cluster_equals_the_arrays_and_leaves_nothing(
     context, plans, advance = spark.sparkContext, [], PregelPlan.advance
 
     def watched(self, number):
-        plans.append(self.vertices._jdf.queryExecution().optimizedPlan().numberedTreeString())
+        plans.append(self.running.frame._jdf.queryExecution().optimizedPlan().numberedTreeString())
         return advance(self, number)
 
     def state():
@@ -129,10 +129,10 @@ def test_pregel_on_a_cluster_equals_the_arrays_and_leaves_nothing(
 
     shared, before = tmp_path / "shared", state()
     monkeypatch.setattr("sparklink.api.inputs.start_run", lambda _: ClusterRun(spark, str(shared)))
+    monkeypatch.setattr("sparklink.geo.on_pregel.ROWS_PER_BLOCK", 20)
     monkeypatch.setattr(PregelPlan, "advance", watched)
     sparklink.locate(edges, seeds, tmp_path / "out", plan="join", **options)
-    parts = sorted((tmp_path / "out").glob("*.parquet"))
-    assert [row for part in parts for row in spark.read.parquet(str(part)).collect()] == expected
+    assert set(spark.read.parquet(str(tmp_path / "out")).collect()) == set(expected)
     assert len({row.round for row in expected}) > 2
     # No round inherits a plan, which is what would make later rounds slower.
     assert [len(plan.splitlines()) for plan in plans] == [1] * 3

@@ -9,7 +9,7 @@ from sparklink.geo.accuracy import cross_validate, guess
 from sparklink.geo.locator import Locator
 from sparklink.geo.methods import FOR_COORDINATES
 from sparklink.geo.on_arrays import ArrayRounds
-from sparklink.geo.propagation import Ties
+from sparklink.geo.ties import Ties
 from tests.geo.oracle import km, places_in, propagated
 from tests.oracles import hub_events, network_of
 
@@ -26,7 +26,7 @@ def some_seeds(seed, labelled=False, nodes=70, count=20):
 def located(events, users, places, method="robust", ties=None, **options):
     plan = ArrayRounds(events, ties or Ties())
     legend, ending = Locator(plan, **options).spread(method, np.array(users), places)
-    return legend.describe(plan.state, plan.round), ending
+    return legend.describe(plan.progress.state, plan.progress.round), ending
 
 
 def at(*positions):
@@ -111,7 +111,7 @@ def test_hidden_seeds_cannot_change_their_guesses():
     states = []
     for lat in (places["lat"].to_numpy(), np.where(hidden, 52.5, places["lat"])):
         guess(locator, "robust", users, places.set_column(0, "lat", [lat]), hidden)
-        states.append(locator.plan.state.tolist())
+        states.append(locator.plan.progress.state.tolist())
     assert states[0] == states[1]
 
 
