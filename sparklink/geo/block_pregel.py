@@ -51,7 +51,7 @@ class Blocks:
         pairs = self.run.spark.range(self.count**2).select(*ends).toDF("src", "dst")
         message = F.struct(Pregel.src("id"), Pregel.src("sent")[Pregel.dst("id")].alias("parcel"))
         step = _call(program, F.col("value"), Pregel.msg()["parcel"])
-        computed = (
+        pregel = (
             GraphFrame(self.frame.select("id", "value", F.col("outbox").alias("sent")), pairs)
             .pregel.setMaxIter(1)
             .setCheckpointInterval(0)
@@ -60,9 +60,9 @@ class Blocks:
             .required_src_columns("sent")
             .sendMsgToDst(message)
             .aggMsgs(F.sort_array(F.collect_list(Pregel.msg())))
-            .run()
         )
-        return Blocks(self.run, self.count, computed)
+        # The wrapper's own `run` fails in any thread but the one that started the session.
+        return Blocks(self.run, self.count, DataFrame(pregel._java_obj.run(), self.run.spark))
 
     def notes(self) -> list[Any]:
         return [pickle.loads(note) for _, note in sorted(self.frame["id", "note"].collect())]

@@ -49,7 +49,7 @@ def parse_numbers(column: pa.Array, small: bool = False) -> Array:
         unclear = pc.and_not(pc.match_substring_regex(column, THOUSANDS_OR_DECIMAL), small)
         # Among decimal commas, a point may group thousands too.
         unclear = pc.and_(unclear, pc.any(pc.match_substring(column, ",")))
-        text = pc.replace_substring(column, ",", ".")
+        text = pc.replace_substring(pc.replace_substring(column, ",", "."), "−", "-")
         readable = pc.and_not(pc.match_substring_regex(text, NUMBER), unclear)
         numbers = pc.if_else(readable, text, None).cast(pa.float64())
     return np.asarray(numbers.to_numpy(zero_copy_only=False))

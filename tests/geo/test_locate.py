@@ -2,13 +2,19 @@ import logging
 import re
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.csv
 import pytest
 
 import sparklink
 from sparklink import InputError
+from sparklink.adjacency.names import UNKNOWN
 from sparklink.cli.main import main
+from sparklink.geo.accuracy import guess
+from sparklink.geo.locator import Locator
 from sparklink.geo.on_pregel import PregelPlan
+from sparklink.geo.ties import Ties
+from sparklink.io.sources import open_graph
 from sparklink.runtime.cluster import ClusterRun
 from tests.geo.test_propagation import some_seeds
 from tests.oracles import as_csv, hub_events
@@ -43,7 +49,7 @@ def locate(write, tmp_path):
         "Our users\n\nLongitude;User ID;LATITUDE\n13,5;ann;52,125\n;;\n;dee;\n",
         "id,city,country,y,x\nann,Berlin,DE,52.125,13.5\nnobody,,,1,1\n",
         "ann\t2010-10-19T23:55:27Z\t52.125\t13.5\t22847\n",
-        "user,lat,lng\nann,52.125,13.4\nann,52.125,13.5\nann,-33,151\n",
+        "user,lat,lng\nann,52.125,13.4\nann,52.125,13.5\nann,−33,151\n",
         "id,lat,lon,visits\nann,52.125,13.5,3\nann,40,-74,1\nann,41,-74,1\n",
     ],
 )
@@ -137,6 +143,19 @@ def test_pregel_on_a_cluster_equals_the_arrays_and_leaves_nothing(
     # No round inherits a plan, which is what would make later rounds slower.
     assert [len(plan.splitlines()) for plan in plans] == [1] * 3
     assert state() == before and not list(shared.iterdir())
+
+
+def test_pregel_with_integer_ids_labels_and_more_blocks_than_users(spark, run, monkeypatch):
+    monkeypatch.setattr("sparklink.geo.on_pregel.ROWS_PER_BLOCK", 1)
+    # 2 writes most to 3, who never answers, and 4 has only a loop.
+    rows = [(-1, 2), (2, -1), *[(2, 3)] * 4, (4, 4)]
+    graph = open_graph(run, spark.createDataFrame(rows, "src long, dst long"))
+    plan = PregelPlan(run, graph, Ties(weighted=True, mutual=True))
+    users = plan.numbers(pa.chunked_array([["3", "-1", "2", "4", "5"]]))
+    assert users[4] == UNKNOWN
+    seeds, hidden = pa.table({"label": ["far", "near", "near", "far"]}), np.arange(4) >= 2
+    errors, _ = guess(Locator(plan, rounds=1), "spatial", users[:4], seeds, hidden)
+    np.testing.assert_array_equal(errors, [0, np.nan])
 
 
 def test_evaluation_shows_groups_only(write, tmp_path, capsys):
