@@ -1,5 +1,7 @@
 """Small generated inputs under the names that the manual uses, and a call of every command."""
 
+import gzip
+
 import numpy as np
 
 from sparklink.api.demo import growing_network
@@ -56,6 +58,10 @@ def write_samples(folder):
         "event_layers.txt": "layerID layerLabel\n1 RT\n2 MT\n3 RE\n",
         "template.csv": "src,dst,layer\na,b,RT\nb,c,MT\na,c,RE\n",
     }
+    moments = np.sort(rng.integers(0, 240 * 86_400, 3000))
+    mail = [f"{' '.join(pairs[rng.integers(400)])} {moment}" for moment in moments]
+    (folder / "email-Eu-core-temporal.txt.gz").write_bytes(gzip.compress("\n".join(mail).encode()))
+    files["messages.csv"] = "\n".join(["src dst time", *mail]).replace(" ", ",")
     (folder / "lake/events").mkdir(parents=True)
     for name, text in (files | {"lake/events/first.csv": links}).items():
         (folder / name).write_text(text)

@@ -5,6 +5,7 @@ test_standalone.py runs the cluster's scripts.
 
 import os
 import re
+import runpy
 import shlex
 import shutil
 import sys
@@ -12,7 +13,6 @@ from pathlib import Path
 
 import pytest
 
-from sparklink.cli.main import main
 from tests.processes import ROOT, output_of
 from tests.samples import write_samples
 
@@ -23,11 +23,14 @@ def examples(page):
     return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-def shell(line):
+def shell(line, patch):
     program, *arguments = shlex.split(line, comments=True) or [""]
-    if program in ("sparklink", "scripts/sparklink"):  # In this process, to share its Spark.
+    if program == "python" or program.endswith("sparklink"):  # In this process, to share its Spark.
+        patch.setattr(
+            sys, "argv", arguments if program == "python" else ["jobs/main.py", *arguments]
+        )
         with pytest.raises(SystemExit) as stop:
-            main(arguments)
+            runpy.run_path(sys.argv[0], run_name="__main__")
         assert stop.value.code == 0, line
     elif program != "scripts/test":
         path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
@@ -47,7 +50,7 @@ def test_the_examples_run(spark, page, tmp_path, monkeypatch):
             exec(code, {})
         else:
             for line in code.replace("\\\n", " ").splitlines():
-                shell(line)
+                shell(line, monkeypatch)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
