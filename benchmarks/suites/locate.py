@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 from benchmarks.harness import Inputs, Timing, compare, timed_command, timed_module
 
 ROUNDS, SEED_SHARE, CITIES = 5, 0.1, 500
+PEER_SECONDS = 470
 
 
 def seeds_file(inputs: Inputs) -> Path:
@@ -33,10 +34,10 @@ def ours(inputs: Inputs, plan: str, method: str) -> Timing:
 
 def peer(inputs: Inputs) -> Timing:
     files = inputs.stored("twitter"), seeds_file(inputs), inputs.out("plain-pregel")
-    return timed_module("benchmarks.peers.plain_pregel", *files, ROUNDS)
+    return timed_module("benchmarks.peers.plain_pregel", *files, ROUNDS, limit=PEER_SECONDS)
 
 
 def run(inputs: Inputs) -> None:
     theirs = peer(inputs)
-    for plan, method in (("broadcast", "robust"), ("join", "robust"), ("join", "spatial")):
-        compare(f"{method}, {plan} plan", ours(inputs, plan, method), "plain Pregel", theirs)
+    for plan in ("join", "broadcast"):
+        compare(f"The {plan} plan", ours(inputs, plan, "robust"), "plain Pregel", theirs)

@@ -120,7 +120,7 @@ def _plot(curves: Mapping[str, Curve], across: str, up: str) -> str:
     """A curve in each colour. An axis shows shares unless its label ends in km."""
     with mpl.rc_context(STYLE):  # type: ignore[arg-type]
         figure = Figure(figsize=(5, 3.1))
-        figure.subplots_adjust(0.14, 0.16, 0.96, 0.96)
+        figure.subplots_adjust(0.17, 0.16, 0.96, 0.96)
         axes = figure.subplots()
         for colour, (x, y) in reversed(list(curves.items())):
             axes.plot(x, y, color=colour, linewidth=1.8)
