@@ -21,7 +21,8 @@ def test_a_daily_job_on_s3_equals_one_on_disk(spark, run, write, bucket):
     expected = sparklink.recommend(days, score="jaccard")
     assert sorted(spark.read.parquet(f"{bucket}/links").collect()) == sorted(expected.collect())
     assert sparklink.stats(f"{bucket}/graph") == sparklink.stats(days)
-    assert sum(table.exists() for table in run.locate(f"{bucket}/graph").children()) == 3
+    stored = spark.read.option("recursiveFileLookup", True).text(f"{bucket}/graph").inputFiles()
+    assert len({file.partition("/graph/")[2].partition("/")[0] for file in stored}) == 3
     manifest = run.locate(f"{bucket}/links/_sparklink.json").read_text()
     assert f"{bucket}/graph" in manifest and SECRET not in manifest
 
