@@ -21,7 +21,7 @@ match event_multiplex.edges --template template.csv
 dblp-study dblp.xml --folds 2 --pairs 200
 multiplex-study event_multiplex.edges --repeats 2
 locate edges.csv --seeds homes.csv
-location-study edges.csv --locations homes.csv --repeats 1
+location-study edges.csv --locations homes.csv --repeats 2
 forecast edges.csv --window 1y
 rules edges.csv --window 1y
 interaction-study edges.csv --test-windows 1 --classifier naive_bayes

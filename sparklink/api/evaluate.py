@@ -18,6 +18,7 @@ from sparklink.evaluate.probe import SAMPLE
 from sparklink.evaluate.splits import Holdout, TimeSplit, default_cut
 from sparklink.geo.scores import GEO_DISTANCE
 from sparklink.io.csv_file import append_csv
+from sparklink.runtime.record import recorded
 from sparklink.io.output import Destination, PathName
 from sparklink.io.sources import GraphSource
 from sparklink.io.times import parse_cut
@@ -66,6 +67,7 @@ class Report:
         return float(self.evaluation.outcomes[predictor].metrics[metric].value)
 
 
+@recorded
 def evaluate(
     graph: GraphSource,
     out: PathName | None = None,

@@ -22,7 +22,7 @@ from sparklink.geo.seeds import read_places
 from sparklink.graph import Graph
 from sparklink.io.output import Destination, PathName
 from sparklink.io.roles import IDS, LOCATIONS, PAIRS, Shape
-from sparklink.io.sources import GraphSource, Reading, _save_skipped, open_graph
+from sparklink.io.sources import GraphSource, Reading, save_skipped, open_graph
 from sparklink.io.tables import Reader, TableSource
 from sparklink.io.times import parse_duration
 from sparklink.runtime.cluster import start_run
@@ -138,7 +138,7 @@ class Job:
         reader = Reader(self.run, columns, skip_bad_rows=self.options.get("skip_bad_rows", False))
         rows = read_places(reader, source, shape)
         if reader.skipped:
-            _save_skipped(self.run, reader.skipped, self.out)
+            save_skipped(self.run, reader.skipped, self.out)
         return rows
 
     def network(self, exclude: TableSource | None = None) -> Network:

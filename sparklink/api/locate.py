@@ -20,6 +20,7 @@ from sparklink.geo.propagation import ROUNDS, Ending, Plan
 from sparklink.geo.seeds import homes
 from sparklink.geo.ties import Ties
 from sparklink.io.catalog import TABLE_PREFIX
+from sparklink.runtime.record import recorded
 from sparklink.io.output import Destination, PathName
 from sparklink.io.roles import SEEDS
 from sparklink.io.sources import GraphSource
@@ -53,6 +54,7 @@ class LocationReport:
         return self.accuracy.metrics(method)[metric][0]
 
 
+@recorded
 def locate(
     graph: GraphSource,
     seeds: TableSource,

@@ -14,6 +14,7 @@ from sparklink.errors import check_range
 from sparklink.evaluate.evaluation import Factory, Protocol, run_protocol
 from sparklink.evaluate.splits import Holdout
 from sparklink.geo.positions import with_locations
+from sparklink.runtime.record import recorded
 from sparklink.io.output import PathName
 from sparklink.io.roles import LOCATIONS
 from sparklink.io.sources import GraphSource
@@ -37,6 +38,7 @@ COMPARED = (
 METRICS = ("recall_at_k", "auc")
 
 
+@recorded
 def location_study(
     graph: GraphSource,
     locations: TableSource,

@@ -15,6 +15,7 @@ from sparklink.api.predictors import (
 )
 from sparklink.api.weights import check_weights, with_weights
 from sparklink.errors import InputError
+from sparklink.runtime.record import recorded
 from sparklink.io.output import PathName
 from sparklink.io.roles import PAIRS
 from sparklink.io.sources import GraphSource
@@ -27,6 +28,7 @@ from sparklink.scores.join_graph import join_graph
 from sparklink.scores.join_scores import JoinScore
 
 
+@recorded
 def score(
     graph: GraphSource,
     pairs: TableSource,

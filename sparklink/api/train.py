@@ -12,6 +12,7 @@ from sparklink.adjacency.network import Network
 from sparklink.api.inputs import Scoring, start
 from sparklink.errors import check_choice, check_range
 from sparklink.evaluate.metrics import Estimate
+from sparklink.runtime.record import recorded
 from sparklink.io.output import Destination, PathName
 from sparklink.io.sources import GraphSource
 from sparklink.io.times import parse_cut
@@ -30,6 +31,7 @@ class Training:
     cross_validation: dict[str, Estimate]
 
 
+@recorded
 def train(
     graph: GraphSource,
     out: PathName | None = None,

@@ -115,6 +115,7 @@ def demo(out: str = "sparklink-demo", **options: Any) -> None:
     folds=o.option(int, "Also cross-validate the classifier in this many folds."),
     export=o.file("Also write the labelled table here."),
     **{name: o.VIEW[name] for name in ("directed", "half_life", "layer")},
+    **o.LOCATIONS,
     plan=o.PLAN,
 )
 def train(**options: Any) -> None:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sparklink.errors import InputError
+from sparklink.errors import EmptyInput, InputError
 from sparklink.io.roles import SKIP, Shape, given_roles, named_roles, spelled_roles
 from sparklink.io.times import DAY_AND_MONTH, NUMBER, date_order
 from sparklink.runtime.progress import log
@@ -56,13 +56,13 @@ def detect_layout(
         if not re.fullmatch(r"sep=.\s*", line)
     ]
     if not content:
-        raise InputError("The file is empty: it has no rows of data.")
+        raise EmptyInput("The file is empty: it has no rows of data.")
     sample = content[:SAMPLE_ROWS]
     separator = _separator([line for _, line in sample], shape)
     rows = [_trimmed(split_line(line, separator)) for _, line in sample]
     names, first = (None, 0) if header is False else _header(rows, shape, forced=bool(header))
     if first == len(rows):
-        raise InputError("The file is empty: it has a header and no rows of data.")
+        raise EmptyInput("The file is empty: it has a header and no rows of data.")
     header_line = sample[first - 1][1].strip() if names else ""
     width = len(names) if names else _usual_width(rows[first:])
     names = names or _commented_header(lines[: sample[first][0]], separator, shape, width)

@@ -103,7 +103,7 @@ def _read_raw(run: Run, sources: Sequence, out: PathName | None, reading: Readin
         return read_paper_table(run, parts[0], years)
     graph = read_edges(reader, parts, years, reading.get("layer_per_file"))
     if reader.skipped:
-        _save_skipped(run, reader.skipped, out)
+        save_skipped(run, reader.skipped, out)
     return graph
 
 
@@ -125,7 +125,7 @@ def _parse_years(text: str | int | None) -> Years | None:
     return int(found[1] or 0), int(found[3] or (9999 if found[2] else found[1]))
 
 
-def _save_skipped(run: Run, rows: list[BadRow], out: PathName | None) -> None:
+def save_skipped(run: Run, rows: list[BadRow], out: PathName | None) -> None:
     stem = "sparklink" if out is None or str(out).startswith(TABLE_PREFIX) else str(out).rstrip("/")
     file = run.new_path()
     append_csv(pa.Table.from_pylist([row._asdict() for row in rows]), file)

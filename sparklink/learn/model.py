@@ -9,7 +9,8 @@ import numpy as np
 
 from sparklink.adjacency.network import Network
 from sparklink.errors import InputError
-from sparklink.io.output import Destination, read_manifest
+from sparklink.io.manifest import read_manifest
+from sparklink.io.output import Destination
 from sparklink.learn.boosted import Boosted
 from sparklink.learn.features import Featurizer, Recipe, scoring_network
 from sparklink.learn.spark_ml import SparkClassifier
@@ -44,7 +45,9 @@ class Model:
 
     def save(self, run: Run, destination: Destination) -> None:
         folder, about = run.new_location(), asdict(self)
-        (folder / CLASSIFIER_FILE).write(json.dumps(about.pop("classifier")).encode())
+        # In a folder that stays, the old manifest must keep its own classifier until it is replaced.
+        file = f"classifier-{run.token}.json" if destination.is_fixed else CLASSIFIER_FILE
+        (folder / file).write(json.dumps(about.pop("classifier")).encode())
         about["classifier"], about["features"] = about.pop("kind"), about["recipe"].pop("names")
         about["recipe"]["reach"] = self.recipe.reach._asdict()
         destination.write_folder(folder, "model", format=FORMAT_VERSION, **about)
@@ -56,7 +59,7 @@ class Model:
             raise InputError(f"{folder} is not a model that `sparklink train` saved.")
         if about["format"] > FORMAT_VERSION:
             raise InputError(f"{folder} has model format {about['format']}. Upgrade sparklink.")
-        file, kind = folder / CLASSIFIER_FILE, about["classifier"]
+        file, kind = folder / about["entries"][0], about["classifier"]
         try:
             numbers = json.loads(file.read_text() if file.exists() else "")
             classifier = Boosted(**numbers) if kind == "boosted" else SparkClassifier(**numbers)

@@ -1,7 +1,7 @@
 """A forecast's trial, as text and as a page."""
 
 from sparklink.learn.forecast.trial import FORECAST, MAIN, Trial
-from sparklink.report.page import _template
+from sparklink.report.page import template
 
 METRICS = {
     "average_precision": ("Avg. precision", ".3f"),
@@ -71,7 +71,7 @@ def print_trial(trial: Trial) -> None:
 
 
 def render_forecast(title: str, window: str, trial: Trial) -> str:
-    return _template("forecast.html").render(
+    return template("forecast.html").render(
         title=title,
         window=window,
         trial=trial,

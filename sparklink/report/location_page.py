@@ -12,7 +12,7 @@ from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 from sparklink.geo.accuracy import CLOSE_KM, Accuracy, Guesses
 from sparklink.geo.atlas import degrees_of
 from sparklink.report.location_text import metric_table, protocol_sentence
-from sparklink.report.page import _template
+from sparklink.report.page import template
 from sparklink.report.plots import INK, PALETTE, STYLE
 from sparklink.runtime.jit import Array
 
@@ -51,7 +51,7 @@ def render_location_page(title: str, accuracy: Accuracy, method: str) -> str:
     else:
         middles = (np.floor(degrees_of(accuracy.truth) / CELL_DEGREES) + 0.5) * CELL_DEGREES
         cells = _groups(middles.view(np.complex128).ravel(), guesses)
-    return _template("location.html").render(
+    return template("location.html").render(
         title=title,
         method=method,
         protocol=protocol_sentence(accuracy),

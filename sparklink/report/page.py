@@ -37,7 +37,7 @@ def render_page(title: str, evaluation: Evaluation, data: Mapping[str, Any]) -> 
     if data["first_time"]:
         cards["time span"] = f"{data['first_time'][:10]} to {data['last_time'][:10]}"
     colour = colours(evaluation)
-    return _template("report.html").render(
+    return template("report.html").render(
         title=title,
         cards=cards,
         evaluation=evaluation,
@@ -54,9 +54,9 @@ def render_page(title: str, evaluation: Evaluation, data: Mapping[str, Any]) -> 
 
 def render_layers(title: str, names: Sequence[str], measures: Mapping[str, Any]) -> str:
     maps = {name: text for name, text in HEAT_MAPS.items() if not np.isnan(measures[name]).any()}
-    return _template("layers.html").render(title=title, names=names, measures=measures, maps=maps)
+    return template("layers.html").render(title=title, names=names, measures=measures, maps=maps)
 
 
-def _template(name: str) -> Template:
+def template(name: str) -> Template:
     loader = PackageLoader("sparklink.report")
     return Environment(loader=loader, autoescape=True, undefined=StrictUndefined).get_template(name)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import permutations
 
-from sparklink.report.page import _template
+from sparklink.report.page import template
 from sparklink.temporal.patterns import nodes_of, spell
 from sparklink.temporal.rules import Rule
 from sparklink.temporal.timeline import Timeline
@@ -18,7 +18,7 @@ CORNERS = {3: ((80, 20), (22, 112), (138, 112)), 4: ((30, 20), (130, 20), (130, 
 
 
 def render_rules(title: str, timeline: Timeline, rules: Sequence[Rule], least_support: int) -> str:
-    return _template("rules.html").render(
+    return template("rules.html").render(
         title=title,
         timeline=timeline,
         least_support=least_support,

@@ -72,7 +72,7 @@ def test_an_input_that_only_resembles_a_grown_one_is_added(write, append):
 
 
 def test_copies_empty_days_and_bad_rows_count_once(write, append, tmp_path):
-    days = {"1": "a,b\nb,c\nd", "2": "p,q", "2-resent": "p,q", "3": ""}
+    days = {"1": "a,b\nb,c\nd", "2": "p,q", "2-resent": "p,q", "3": "", "4": "src,dst"}
     for name, text in days.items():
         write(text, f"day-{name}.csv")
     append(tmp_path / "day-*", skip_bad_rows=True)
