@@ -19,6 +19,13 @@ from tests.samples import write_samples
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
+# Spark ML takes seconds for each fit, and the studies make hundreds.
+QUICKER = {
+    "dblp-study": ["--folds", "2"],
+    "jobs/interaction_study.py": ["--test-windows", "1", "--classifier", "naive_bayes"],
+}
+
+
 def examples(page):
     return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
@@ -26,6 +33,7 @@ def examples(page):
 def shell(line, patch):
     program, *arguments = shlex.split(line, comments=True) or [""]
     if program == "python" or program.endswith("sparklink"):  # In this process, to share its Spark.
+        arguments += QUICKER.get(arguments[0], [])
         patch.setattr(
             sys, "argv", arguments if program == "python" else ["jobs/main.py", *arguments]
         )
@@ -43,7 +51,6 @@ def test_the_examples_run(spark, page, tmp_path, monkeypatch):
     for folder in ("conf", "jobs"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)
-    # Spark ML's five classifiers would take minutes.
     monkeypatch.setattr("sparklink.api.dblp_study.CLASSIFIERS", ("naive_bayes",))
     for language, code in examples(page):
         if language == "python":
