@@ -1,4 +1,4 @@
-"""Five classifiers on DBLP, under a published protocol and a leak-free one. See docs/study.md."""
+"""Five classifiers on DBLP, under a published protocol and a leak-free one."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""What communities, forecasters and feature groups add to a forecast. See docs/temporal.md."""
+"""What communities, forecasters and feature groups add to a forecast."""
 
 import sys
 

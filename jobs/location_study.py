@@ -1,4 +1,4 @@
-"""Link prediction with no locations, inferred ones and true ones. See docs/location.md."""
+"""Link prediction with no locations, inferred ones and true ones."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""NLFLP against single-layer scores, with each layer as the target. See docs/multiplex.md."""
+"""NLFLP against single-layer scores, with each layer as the target."""
 
 import sys
 

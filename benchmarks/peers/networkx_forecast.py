@@ -30,7 +30,8 @@ class Snapshot:
         rank, between = nx.pagerank(graph), nx.betweenness_centrality(graph, pivots, seed=0)
         self.centrality = {n: (k, rank[n] * len(graph), between[n]) for n, k in graph.degree}
         self.along = nx.edge_betweenness_centrality(graph, pivots, seed=0)
-        clustering, self.community = nx.clustering(graph), {}
+        clustering = nx.clustering(graph)
+        self.community: dict = {}
         for members in nx.community.louvain_communities(graph, seed=0):
             mean = sum(clustering[node] for node in members) / len(members)
             traits = [1, len(members), nx.density(graph.subgraph(members)), mean]

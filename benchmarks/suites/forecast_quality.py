@@ -12,7 +12,7 @@ BEFORE_THE_GAP = 50_000_000
 def run(inputs: Inputs) -> None:
     messages, papers = inputs.data / "temporal", inputs.data / "dblp/papers.parquet"
     timed: dict[str, Any] = {"columns": "src,dst,time"}
-    graphs = {
+    graphs: dict[str, tuple[Any, dict[str, Any]]] = {
         "email-Eu-core": (
             messages / "email-Eu-core-temporal.txt.gz",
             timed | {"window": "30d", "until": BEFORE_THE_GAP},

@@ -18,7 +18,6 @@ from sparklink.evaluate.probe import SAMPLE
 from sparklink.evaluate.splits import Holdout, TimeSplit, default_cut
 from sparklink.geo.scores import GEO_DISTANCE
 from sparklink.io.csv_file import append_csv
-from sparklink.runtime.record import recorded
 from sparklink.io.output import Destination, PathName
 from sparklink.io.sources import GraphSource
 from sparklink.io.times import parse_cut
@@ -28,6 +27,7 @@ from sparklink.learn.training import CLASSIFIERS, best_predictor, fit, prepare
 from sparklink.learn.weights import weight_errors
 from sparklink.report.page import render_page
 from sparklink.runtime.progress import log
+from sparklink.runtime.record import recorded
 from sparklink.runtime.workers import Workers
 from sparklink.scores.declarations import RANDOM, TWO_HOP_SCORES, WEIGHTED_SCORES
 from sparklink.scores.predictor import Predictor, Settings

@@ -11,7 +11,6 @@ from pyspark.sql import DataFrame
 from sparklink.adjacency.csr import pair_keys, split_keys
 from sparklink.adjacency.names import UNKNOWN, id_type, look_up
 from sparklink.api.inputs import Job, report_unknown, start
-from sparklink.api.locate import _beside
 from sparklink.api.predictors import listed
 from sparklink.api.timelines import Timing, open_timeline
 from sparklink.errors import InputError, check_choice, check_range
@@ -141,7 +140,9 @@ def forecast(
     kind = check_choice("classifier", classifier, CLASSIFIERS)
     method, trial = Method(design, kind, community_filter, weak_ties), None
     with start(graph, out, options, Forecasting) as job:
-        (page, metric_table), overwrite = _beside(job, report, evaluate), job.destination.overwrite
+        page = job.beside(report, "report.html") if evaluate else None
+        metric_table = job.beside(None, "metrics.csv") if evaluate else None
+        overwrite = job.destination.overwrite
         member_list = None if members is None else Destination(job.run, members, overwrite)
         given = None if pairs is None else job.run.collect(job.table(pairs, PAIRS))
         timeline = open_timeline(job, window, "forecast", plan)

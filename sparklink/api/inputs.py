@@ -20,9 +20,10 @@ from sparklink.errors import InputError, check_choice, check_range
 from sparklink.geo.positions import with_locations
 from sparklink.geo.seeds import read_places
 from sparklink.graph import Graph
+from sparklink.io.catalog import TABLE_PREFIX
 from sparklink.io.output import Destination, PathName
 from sparklink.io.roles import IDS, LOCATIONS, PAIRS, Shape
-from sparklink.io.sources import GraphSource, Reading, save_skipped, open_graph
+from sparklink.io.sources import GraphSource, Reading, open_graph, save_skipped
 from sparklink.io.tables import Reader, TableSource
 from sparklink.io.times import parse_duration
 from sparklink.runtime.cluster import start_run
@@ -99,6 +100,13 @@ class Job:
     def title(self) -> str:
         """What a report calls the graph."""
         return Path(self.source).name if isinstance(self.source, str | Path) else "a graph"
+
+    def beside(self, name: PathName | None, ending: str) -> Destination | None:
+        """A further output: at `name`, or else named after the main one."""
+        if name is None and self.out is not None:
+            stem = str(self.out).removeprefix(TABLE_PREFIX).rstrip("/").removesuffix(".csv")
+            name = f"{stem}.{ending}"
+        return None if name is None else Destination(self.run, name, self.destination.overwrite)
 
     @property
     def weighted(self) -> bool:

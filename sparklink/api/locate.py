@@ -19,15 +19,14 @@ from sparklink.geo.on_arrays import IndexPlan
 from sparklink.geo.propagation import ROUNDS, Ending, Plan
 from sparklink.geo.seeds import homes
 from sparklink.geo.ties import Ties
-from sparklink.io.catalog import TABLE_PREFIX
-from sparklink.runtime.record import recorded
-from sparklink.io.output import Destination, PathName
+from sparklink.io.output import PathName
 from sparklink.io.roles import SEEDS
 from sparklink.io.sources import GraphSource
 from sparklink.io.tables import TableSource
 from sparklink.runtime.jit import Array
 from sparklink.runtime.location import Location
 from sparklink.runtime.progress import log, step
+from sparklink.runtime.record import recorded
 
 MOST_ROUNDS = 10_000
 
@@ -86,8 +85,8 @@ def locate(
     check_range("--folds", 2 if folds is None else folds, 2, 100)
     evaluate = evaluate or any(given is not None for given in (folds, metrics, report))
     with start(graph, out, options, Locating) as job:
-        page = _beside(job, report, "report.html") if evaluate else None
-        table = _beside(job, metrics, "metrics.csv") if evaluate else None
+        page = job.beside(report, "report.html") if evaluate else None
+        table = job.beside(metrics, "metrics.csv") if evaluate else None
         seed, ties = job.settings().seed, _ties(job, layer, weighted, mutual)
         given = homes(job.places(seeds, SEEDS, seed_columns), seed)
         chosen = _plan(job, plan, ties)
@@ -112,13 +111,6 @@ def locate(
             page.write_text(render_location_page(job.title, accuracy, method))
             log.info("Wrote the report to %s.", page.name)
         return found
-
-
-def _beside(job: Job, name: PathName | None, ending: str) -> Destination | None:
-    if name is None and job.out is not None:
-        stem = str(job.out).removeprefix(TABLE_PREFIX).rstrip("/").removesuffix(".csv")
-        name = f"{stem}.{ending}"
-    return None if name is None else Destination(job.run, name, job.destination.overwrite)
 
 
 def _ties(job: Job, layers: str | Sequence[str], weighted: bool, mutual: bool) -> Ties:

@@ -14,7 +14,6 @@ from sparklink.errors import check_range
 from sparklink.evaluate.evaluation import Factory, Protocol, run_protocol
 from sparklink.evaluate.splits import Holdout
 from sparklink.geo.positions import with_locations
-from sparklink.runtime.record import recorded
 from sparklink.io.output import PathName
 from sparklink.io.roles import LOCATIONS
 from sparklink.io.sources import GraphSource
@@ -24,6 +23,7 @@ from sparklink.learn.model import Learned
 from sparklink.learn.training import fit, prepare
 from sparklink.runtime.jit import Array
 from sparklink.runtime.progress import step
+from sparklink.runtime.record import recorded
 from sparklink.runtime.workers import Workers
 from sparklink.scores.predictor import Predictor, Settings
 

@@ -15,13 +15,13 @@ from sparklink.api.predictors import (
 )
 from sparklink.api.weights import check_weights, with_weights
 from sparklink.errors import InputError
-from sparklink.runtime.record import recorded
 from sparklink.io.output import PathName
 from sparklink.io.roles import PAIRS
 from sparklink.io.sources import GraphSource
 from sparklink.io.tables import TableSource
 from sparklink.learn.model import Learned
 from sparklink.runtime.progress import log, step
+from sparklink.runtime.record import recorded
 from sparklink.scores.broadcast import score_pairs
 from sparklink.scores.join import join_pairs
 from sparklink.scores.join_graph import join_graph

@@ -12,12 +12,12 @@ from sparklink.adjacency.network import Network
 from sparklink.api.inputs import Scoring, start
 from sparklink.errors import check_choice, check_range
 from sparklink.evaluate.metrics import Estimate
-from sparklink.runtime.record import recorded
 from sparklink.io.output import Destination, PathName
 from sparklink.io.sources import GraphSource
 from sparklink.io.times import parse_cut
 from sparklink.learn.model import Model
 from sparklink.learn.training import CLASSIFIERS, Course, cross_validate, fit, links_found, prepare
+from sparklink.runtime.record import recorded
 
 
 @dataclass

@@ -23,7 +23,9 @@ PathName = str | PathLike[str]
 FILES = (".csv", ".html", ".htm")
 # What other programs add to a folder, and what a writer that died inside one can leave.
 LITTER = r"\.DS_Store|_SUCCESS|\..*\.crc"
-LEFTOVER = r"(attributes|classifier|edges|index|papers|vertices)-[0-9a-f]{12}(\.json)?|\..*\.(new|old)"
+LEFTOVER = (
+    r"(attributes|classifier|edges|index|papers|vertices)-[0-9a-f]{12}(\.json)?|\..*\.(new|old)"
+)
 
 
 class Destination:

@@ -90,7 +90,8 @@ def feature_groups(events: Events, view: View, every_layer: bool = False) -> dic
         groups["geo"] = [GEO_DISTANCE, *geo.FEATURES]
     groups["embedding"] = list(embedding.FEATURES)
     taken = {name for names in groups.values() for name in names}
-    groups["scores"] = [name for name in SCORES if name not in {*taken, RANDOM, GEO_DISTANCE}]
+    unfit = {RANDOM, GEO_DISTANCE} | ({"germ"} if events.time is None else set())
+    groups["scores"] = [name for name in SCORES if name not in taken | unfit]
     return {group: names for group, names in groups.items() if names}
 
 

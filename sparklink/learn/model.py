@@ -45,7 +45,7 @@ class Model:
 
     def save(self, run: Run, destination: Destination) -> None:
         folder, about = run.new_location(), asdict(self)
-        # In a folder that stays, the old manifest must keep its own classifier until it is replaced.
+        # In a folder that stays, the old manifest keeps its own classifier until it is replaced.
         file = f"classifier-{run.token}.json" if destination.is_fixed else CLASSIFIER_FILE
         (folder / file).write(json.dumps(about.pop("classifier")).encode())
         about["classifier"], about["features"] = about.pop("kind"), about["recipe"].pop("names")

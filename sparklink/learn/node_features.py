@@ -52,7 +52,7 @@ def _attribute(name: str) -> NodeFeature:
 
 def _clustering(network: Network, terrain: Terrain) -> Array:
     degree = terrain.links.lengths
-    return np.asarray(2 * _triangles(terrain.links) / np.maximum(degree * (degree - 1), 1))
+    return np.asarray(2 * count_triangles(terrain.links) / np.maximum(degree * (degree - 1), 1))
 
 
 def _neighbor_degree(network: Network, terrain: Terrain) -> Array:
@@ -104,7 +104,7 @@ def _papers(network: Network, yearly_decay: float, by_team: bool = False) -> Arr
 
 
 @kernel
-def _triangles(links: Csr) -> Array:
+def count_triangles(links: Csr) -> Array:
     """Each triangle is found from its lowest rank, so a hub's row is never read whole."""
     count = len(links.ptr) - 1
     triangles, marked = np.zeros(count), np.full(count, -1, np.int32)

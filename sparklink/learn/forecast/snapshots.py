@@ -8,7 +8,7 @@ import numpy as np
 from sparklink.adjacency.csr import Csr, split_keys
 from sparklink.adjacency.events import Events
 from sparklink.adjacency.network import Network
-from sparklink.learn.node_features import _triangles
+from sparklink.learn.node_features import count_triangles
 from sparklink.multiplex.betweenness import node_and_link_betweenness
 from sparklink.runtime.jit import Array
 from sparklink.temporal.communities import METHODS, describe
@@ -38,7 +38,7 @@ def measure_snapshot(pairs: Array, methods: Sequence[str], seed: int) -> Snapsho
     links = network.adjacency.both
     degree, pivots = links.lengths, int(np.clip(PIVOT_STEPS // len(pairs), *PIVOTS))
     through, along = node_and_link_betweenness(links, pivots, seed)
-    clustering = 2 * _triangles(links) / np.maximum(degree * (degree - 1), 1)
+    clustering = 2 * count_triangles(links) / np.maximum(degree * (degree - 1), 1)
     covers = {method: METHODS[method](links, seed) for method in methods}
     return Snapshot(
         np.flatnonzero(seen)[network.adjacency.node],
