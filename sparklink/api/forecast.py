@@ -140,7 +140,7 @@ def forecast(
     kind = check_choice("classifier", classifier, CLASSIFIERS)
     method, trial = Method(design, kind, community_filter, weak_ties), None
     with start(graph, out, options, Forecasting) as job:
-        page = job.beside(report, "report.html") if evaluate else None
+        page = job.beside(report, "report.html") if evaluate or report else None
         metric_table = job.beside(None, "metrics.csv") if evaluate else None
         overwrite = job.destination.overwrite
         member_list = None if members is None else Destination(job.run, members, overwrite)
