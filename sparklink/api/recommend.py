@@ -1,6 +1,6 @@
 """`recommend`."""
 
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -41,6 +41,14 @@ MOST_PER_SOURCE = 100_000
 MOST_OVERALL = 20_000_000
 
 
+class Request(NamedTuple):
+    wanted: int
+    pooled: bool  # so many of the whole graph, not of each source
+    sources: TableSource | None
+    exclude: TableSource | None
+    explain: bool
+
+
 @recorded
 def recommend(
     graph: GraphSource,
@@ -77,44 +85,24 @@ def recommend(
         if len(names) > 1:
             raise InputError("recommend ranks by one score; `evaluate` compares several.")
         saved = None if model is None else open_model(job, model)
-        if job.uses_join(
-            plan,
-            (["--model"] if saved else beyond_two_hops(names))
-            + check_weights(job, weights, weight_method),
-        ):
-            if not names:
-                log.info("Using %s: the join plan has no index to learn from.", PLAIN_SCORE)
-            links = _by_joins(
-                job, [*names, PLAIN_SCORE][0], count, pooled, sources, exclude, explain
-            )
-        else:
-            if (
-                not (names or saved)
-                and job.graph.facts.rows * LEARNING_BYTES_PER_ROW > job.run.memory()
-            ):
-                log.info("Using %s: learning would not fit the driver's memory.", PLAIN_SCORE)
-                names = [PLAIN_SCORE]
-            links = _by_index(
-                job,
-                saved or (names[0] if names else None),
-                count,
-                pooled,
-                sources,
-                exclude,
-                explain,
-            )
+        request = Request(count, pooled, sources, exclude, explain)
+        needs_index = ["--model"] if saved else beyond_two_hops(names)
+        join = job.uses_join(plan, needs_index + check_weights(job, weights, weight_method))
+        method = saved or (names[0] if names else None)
+        if method is None and (join or not _can_learn(job)):
+            why = "the join plan has no index" if join else "the driver has too little memory"
+            log.info("Using %s: %s to learn from this graph.", PLAIN_SCORE, why)
+            method = PLAIN_SCORE
+        links = _by_joins(job, str(method), request) if join else _by_index(job, method, request)
         return job.destination.write_rows(with_weights(job, links, weights, weight_method))
 
 
-def _by_index(
-    job: Job,
-    method: str | Model | None,
-    count: int,
-    pooled: bool,
-    sources: TableSource | None,
-    exclude: TableSource | None,
-    explain: bool,
-) -> Location:
+def _can_learn(job: Job) -> bool:
+    return job.graph.facts.rows * LEARNING_BYTES_PER_ROW <= job.run.memory()
+
+
+def _by_index(job: Job, method: str | Model | None, request: Request) -> Location:
+    count, pooled, sources, exclude, explain = request
     run, cluster = job.run, on_executors(job.run, build_bytes(job.graph))
     if cluster:
         job.graph = with_index(run, job.graph)
@@ -160,15 +148,8 @@ def _explainer(predictor: Predictor, network: Network, settings: Settings) -> Pr
     return predictor_named(PLAIN_SCORE, plain, settings)
 
 
-def _by_joins(
-    job: Job,
-    name: str,
-    count: int,
-    pooled: bool,
-    sources: TableSource | None,
-    exclude: TableSource | None,
-    explain: bool,
-) -> Location:
+def _by_joins(job: Job, name: str, request: Request) -> Location:
+    count, pooled, sources, exclude, explain = request
     run = job.run
     excluded = None if exclude is None else run.frame(job.table(exclude, PAIRS))
     with step("Numbering nodes"):

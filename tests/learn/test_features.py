@@ -15,6 +15,7 @@ from sparklink.learn.training import prepare
 from sparklink.runtime.workers import Workers
 from sparklink.scores.declarations import NEIGHBORHOOD, POPULARITY
 from tests.oracles import all_pairs, as_csv, dense_score, hub_events, matrix
+from tests.samples import dblp_dump
 
 EVENTS = hub_events(1, nodes=60, rows=170)
 SRC, DST = all_pairs(60)[:, matrix(EVENTS)[*all_pairs(60)] == 0]
@@ -83,20 +84,9 @@ def test_a_labelled_link_is_never_in_the_graph_of_its_features(like):
     assert matrix(events)[examples.src, examples.dst][examples.label].all()
 
 
-def dump(last_year):
-    rng, records = np.random.default_rng(0), []
-    for year in range(2005, 2013):
-        for number in range(120):
-            team = set(rng.integers(0, 25 * (year - 2001), 3))
-            authors = "".join(f"<author>A{author}</author>" for author in team)
-            fields = f"{authors}<year>{year}</year><journal>V{rng.integers(year - 2003)}</journal>"
-            records += [f'<article key="{year}/{number}">{fields}</article>'] * (year <= last_year)
-    return "\n".join(records)
-
-
 def test_deleting_the_papers_after_the_cut_changes_no_feature_and_no_model(write, tmp_path):
     for last_year in (2010, 2012):
-        path, out = write(dump(last_year), f"{last_year}.xml"), tmp_path / str(last_year)
+        path, out = write(dblp_dump(last_year), f"{last_year}.xml"), tmp_path / str(last_year)
         sparklink.train(path, out / "model", train_until=2010, export=out / "table.csv")
     for file in ("table.csv", "model/classifier.json"):
         assert (tmp_path / "2010" / file).read_text() == (tmp_path / "2012" / file).read_text()

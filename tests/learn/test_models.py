@@ -13,8 +13,8 @@ from sparklink.learn.examples import Examples
 from sparklink.learn.model import Learned
 from sparklink.runtime.workers import Workers
 from sparklink.scores.predictor import Settings
-from tests.learn.test_features import dump
 from tests.oracles import hub_events
+from tests.samples import dblp_dump
 
 
 @pytest.fixture(scope="module")
@@ -121,7 +121,7 @@ def test_the_report_draws_the_tree_and_embeddings_predict(folder, tmp_path, monk
 def test_the_study_shows_the_leak(write, monkeypatch):
     monkeypatch.setattr("sparklink.api.dblp_study.CLASSIFIERS", ("naive_bayes",))
     rows = sparklink.dblp_study(
-        write(dump(2012), "d.xml"), first_year=2005, train_until=2010, test_until=2012, folds=2
+        write(dblp_dump(2012), "d.xml"), first_year=2005, train_until=2010, test_until=2012, folds=2
     )
     accuracy = {row["protocol"]: row["accuracy"] for row in rows if row["table"] == "III"}
     assert (
