@@ -10,15 +10,14 @@ from sparklink.runtime.jit import Array
 
 def overlap_by_join(graph: Graph) -> Array:
     """The links that each two layers share: half the sum of the nodes' degrees in both."""
+    from graphframes.lib import AggregateMessages as AM  # It imports all of Spark ML.
+
     ends = F.least("src", "dst").alias("src"), F.greatest("src", "dst").alias("dst")
     links = graph.edges.where("src != dst").select(*ends, "layer").distinct()
     shared = links.withColumnRenamed("layer", "target").join(links, ["src", "dst"], "inner")
     names = graph.facts.layers
-    cell = F.array_position(F.lit(names), F.col("target")) * (len(names) + 1) + F.array_position(
-        F.lit(names), F.col("layer")
-    )
-    from graphframes.lib import AggregateMessages as AM  # It imports all of Spark ML.
-
+    number = F.map_from_arrays(F.lit(names), F.lit(list(range(len(names)))))
+    cell = number[F.col("target")] * len(names) + number[F.col("layer")]
     message = [AM.edge["cell"]]
     degrees = GraphFrame(
         graph.vertices, shared.select("src", "dst", cell.alias("cell"))
@@ -29,7 +28,7 @@ def overlap_by_join(graph: Graph) -> Array:
         totals = degrees.select(F.explode("cells").alias("cell")).groupBy("cell").count().collect()
     finally:
         degrees.unpersist()
-    overlap = np.zeros((len(names) + 1) ** 2, np.int64)
+    overlap = np.zeros(len(names) ** 2, np.int64)
     for place, total in totals:
         overlap[place] = total // 2
-    return overlap.reshape(len(names) + 1, -1)[1:, 1:]
+    return overlap.reshape(len(names), -1)
