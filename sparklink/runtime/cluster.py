@@ -32,7 +32,7 @@ SCRATCH_NAME = r"sparklink-\w+-shared"
 STARTED = "started"  # a file, since folders in an object store have no time
 ABANDONED_SECONDS = 7 * 86_400
 MODEST_BYTES = 1 << 28  # what any driver or executor is taken to have room for
-BROADCAST_BYTES, ROW_BYTES = 64 << 20, 1 << 18
+BROADCAST_BYTES, ROW_BYTES = 32 << 20, 1 << 16
 
 
 def start_run(spark: SparkSession | None = None) -> Run:
@@ -140,7 +140,9 @@ class ClusterRun(Run):
         one_task = self.spark.range(1, numPartitions=1)
         rows = one_task.mapInArrow(built, from_arrow_schema(CHUNKS))  # type: ignore[arg-type]
         table, folder = self.new_location(), self.new_path()
-        rows.write.option("parquet.enable.dictionary", "false").parquet(table.uri)
+        # A row group is held on the executor's heap, which broadcasts have already half filled.
+        small_groups = {"parquet.enable.dictionary": "false", "parquet.block.size": "8000000"}
+        rows.write.options(**small_groups).parquet(table.uri)
         for file in self.files(table):
             reader = pq.ParquetFile(file, pre_buffer=False)
             for group in range(reader.num_row_groups):
