@@ -14,15 +14,17 @@ needs_iceberg = pytest.mark.skipif(not ON_SPARK_3, reason="Iceberg has no jar fo
 
 def test_a_daily_job_on_s3_equals_one_on_disk(spark, run, write, bucket):
     days = [write(as_csv(hub_events(day)), f"{day}.csv") for day in range(2)]
+    graphs, parts = [], []
     for day in days:
         run.locate(day).copy_to(run.locate(f"{bucket}/events/{day.name}"))
-        sparklink.ingest(f"{bucket}/events/*.csv", f"{bucket}/graph", append=True)
+        graphs.append(sparklink.ingest(f"{bucket}/events/*.csv", f"{bucket}/graph", append=True))
+        parts += graphs[-1].tables["edges"].children()
         sparklink.recommend(f"{bucket}/graph", f"{bucket}/links", score="jaccard", overwrite=True)
     expected = sparklink.recommend(days, score="jaccard")
     assert sorted(spark.read.parquet(f"{bucket}/links").collect()) == sorted(expected.collect())
     assert sparklink.stats(f"{bucket}/graph") == sparklink.stats(days)
-    stored = spark.read.option("recursiveFileLookup", True).text(f"{bucket}/graph").inputFiles()
-    assert len({file.partition("/graph/")[2].partition("/")[0] for file in stored}) == 3
+    first, last = (graph.tables["edges"] for graph in graphs)
+    assert last.children() and not (first / parts[0].name).exists()
     manifest = run.locate(f"{bucket}/links/_sparklink.json").read_text()
     assert f"{bucket}/graph" in manifest and SECRET not in manifest
 
