@@ -1,12 +1,12 @@
 """Gradient-boosted trees, by XGBoost."""
 
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from sparklink.learn.examples import Examples
+from sparklink.learn.forest import DEPTH, Forest, margins, read_forest
 from sparklink.runtime.jit import Array
 
 ROUNDS = 160
@@ -14,7 +14,7 @@ ROUGH_ROUNDS = 30
 PARAMETERS = {
     "objective": "binary:logistic",
     "learning_rate": 0.1,
-    "max_depth": 6,
+    "max_depth": DEPTH,
     "min_child_weight": 5,
     "reg_lambda": 10,
     "colsample_bynode": 0.5,
@@ -31,14 +31,8 @@ class Boosted:
     prior: float  # the log odds of any pair
     importance: list[float]
 
-    def __getstate__(self) -> dict:
-        return asdict(self)
-
-    @cached_property
-    def _booster(self) -> Any:
-        import xgboost
-
-        return xgboost.Booster({"nthread": 1}, model_file=bytearray(self.trees.encode()))
+    def __post_init__(self) -> None:
+        self._forest = read_forest(self.trees)
 
     @property
     def threshold(self) -> float:
@@ -47,21 +41,16 @@ class Boosted:
 
     def rough(self, table: Array) -> Array:
         """An order close to the final one, from the first trees only."""
-        return self._margin(table, ROUGH_ROUNDS)
+        return self._margin(self._forest.first(ROUGH_ROUNDS), table)
 
     def predict(self, table: Array) -> Array:
         return np.asarray(1 / (1 + np.exp(-self.log_odds(table))))
 
     def log_odds(self, table: Array) -> Array:
-        return self._margin(table, 0)
+        return self._margin(self._forest, table)
 
-    def _margin(self, table: Array, rounds: int) -> Array:
-        if not len(table):
-            return np.empty(0)
-        start = np.zeros(len(table), np.float32)
-        added = self._booster.inplace_predict(
-            table, iteration_range=(0, rounds), predict_type="margin", base_margin=start
-        )
+    def _margin(self, forest: Forest, table: Array) -> Array:
+        added = margins(forest, np.ascontiguousarray(table, np.float32))
         return np.asarray(added, np.float64) + self.prior
 
 
