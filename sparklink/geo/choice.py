@@ -11,7 +11,7 @@ import numpy as np
 
 from sparklink.geo.atlas import Atlas
 from sparklink.geo.methods import Method
-from sparklink.geo.sphere import km_between
+from sparklink.geo.sphere import EARTH_KM, km_between, squared_chord
 from sparklink.runtime.jit import Array, inline, kernel
 
 NOWHERE = -1
@@ -22,6 +22,8 @@ TIE_STEPS, TIE_RANGE = 4096, 200
 MOST_CANDIDATES = 64
 NEAR_KM = 100.0  # a neighbour this far from the choice supports it by half
 SAME_COST = 1 - 1e-9
+# A logarithmic loss is read off a table, by the root of the chord: several times faster.
+LOSS_STEPS = 8192.0
 
 
 class Ballot(NamedTuple):
@@ -30,10 +32,14 @@ class Ballot(NamedTuple):
     method: Method
     points: Array
     place_weight: Array
+    losses: Array
 
     @classmethod
     def of(cls, method: Method, atlas: Atlas) -> "Ballot":
-        return cls(method, atlas.points, atlas.crowd**method.crowd)
+        chords = (np.arange(LOSS_STEPS * 2**0.5 + 2) / LOSS_STEPS) ** 2
+        km = 2 * EARTH_KM * np.arcsin(np.minimum(chords / 2, 1))
+        losses = np.log1p(km / method.scale_km) if method.scale_km else km[:0]
+        return cls(method, atlas.points, atlas.crowd**method.crowd, losses)
 
 
 class Votes(NamedTuple):
@@ -73,7 +79,7 @@ def choose(ballot: Ballot, fixed: Array, ptr: Array, messages: Array) -> Array:
     """
     states = np.full(len(ptr) - 1, NOWHERE, np.int64)
     room = np.diff(ptr).max() if len(states) else 0
-    votes = Votes(np.empty(room, np.int64), np.empty(room), np.empty(room), np.empty(room))
+    votes = Votes(np.empty(room, np.uint32), np.empty(room), np.empty(room), np.empty(room))
     everyone = np.arange(min(room, MOST_CANDIDATES))
     for user in range(len(states)):
         if ptr[user] == ptr[user + 1]:
@@ -139,16 +145,24 @@ def _heaviest(votes: Votes, count: int) -> int:
 
 
 @inline
+def _loss(ballot: Ballot, one: int, other: int) -> float:
+    if not len(ballot.losses):
+        return km_between(ballot.points, one, other)
+    at = LOSS_STEPS * np.sqrt(np.sqrt(squared_chord(ballot.points, one, other)))
+    step = np.uint32(at)
+    below, above = ballot.losses[step], ballot.losses[step + np.uint32(1)]
+    return below + (at - step) * (above - below)
+
+
+@inline
 def _most_central(ballot: Ballot, votes: Votes, count: int, candidates: Array, size: int) -> int:
-    best, least, scale = 0, np.inf, ballot.method.scale_km
+    best, least = 0, np.inf
     for at in range(size):
         candidate, cost = candidates[at], 0.0
         for vote in range(count):
-            if vote != candidate:
-                km = km_between(ballot.points, votes.place[candidate], votes.place[vote])
-                cost += votes.weight[vote] * (np.log(1 + km / scale) if scale else km)
-                if cost >= least:
-                    break
+            cost += votes.weight[vote] * _loss(ballot, votes.place[candidate], votes.place[vote])
+            if cost >= least:
+                break
         if cost < least:
             best, least = candidate, cost * SAME_COST
     return best
@@ -185,4 +199,4 @@ def _judge_seed(ballot: Ballot, votes: Votes, count: int, place: int) -> int:
 
 @inline
 def _state(place: int, support: float) -> int:
-    return place << PLACE_SHIFT | max(int(FULL_SUPPORT * support + 0.5), 1)
+    return np.int64(place) << PLACE_SHIFT | max(int(FULL_SUPPORT * support + 0.5), 1)  # type: ignore[return-value]

@@ -15,6 +15,7 @@ from sparklink.geo.choice import NOWHERE, Ballot, choose, place_of, seed_states,
 from sparklink.geo.methods import FOR_COORDINATES
 from sparklink.io.roles import COORDINATES, Shape
 from sparklink.io.tables import Reader, TableSource
+from sparklink.runtime.progress import log
 
 
 class Seeds(NamedTuple):
@@ -36,7 +37,19 @@ def read_places(reader: Reader, source: TableSource, shape: Shape) -> pa.Table:
         placed = pc.and_(placed, pc.greater(rows["visits"], 0))
     if not pc.any(placed).as_py():
         raise InputError(f"{opened[0].name} gives no user a place.")
-    return rows.filter(placed)
+    return _one_spelling(rows.filter(placed)) if is_labelled(rows) else rows.filter(placed)
+
+
+def _one_spelling(rows: pa.Table) -> pa.Table:
+    """Labels that differ only in letter case are one, in its commonest spelling."""
+    if not pa.types.is_string(rows["label"].type):
+        return rows
+    counts = rows.group_by("label").aggregate([([], "count_all")])
+    spellings = counts.sort_by([("count_all", "descending"), ("label", "ascending")])["label"]
+    first = pc.index_in(pc.utf8_lower(rows["label"]), pc.utf8_lower(spellings).combine_chunks())
+    if merged := len(spellings) - len(first.unique()):
+        log.info("%s labels differ from others only in letter case, and count as those.", merged)
+    return rows.set_column(rows.schema.names.index("label"), "label", spellings.take(first))
 
 
 def homes(rows: pa.Table, seed: int) -> Seeds:

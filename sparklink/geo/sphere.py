@@ -15,17 +15,22 @@ def unit_vectors(degrees: Array) -> Array:
 
 
 @inline
-def arc_km(squared_chord: float) -> float:
-    return 2 * EARTH_KM * np.arcsin(np.minimum(np.sqrt(squared_chord) / 2, 1.0))
+def arc_km(chord_squared: float) -> float:
+    return 2 * EARTH_KM * np.arcsin(np.minimum(np.sqrt(chord_squared) / 2, 1.0))
+
+
+@inline
+def squared_chord(points: Array, one: int, other: int) -> float:
+    squared = 0.0
+    for axis in range(3):
+        squared += (points[one, axis] - points[other, axis]) ** 2
+    return squared
 
 
 @inline
 def km_between(points: Array, one: int, other: int) -> float:
     """The great-circle distance between two rows."""
-    squared = 0.0
-    for axis in range(3):
-        squared += (points[one, axis] - points[other, axis]) ** 2
-    return arc_km(squared)
+    return arc_km(squared_chord(points, one, other))
 
 
 @kernel

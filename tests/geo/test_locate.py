@@ -187,3 +187,10 @@ def test_gowalla(data, tmp_path):
     circles = re.findall(r"<title>([\d,]+) seeds", page.read_text())
     assert min(int(count.replace(",", "")) for count in circles) >= 10
     assert not re.search(r"(src|href)=\"http", page.read_text())
+
+
+def test_labels_in_another_letter_case_are_one(write):
+    edges = write("src,dst\n" + "".join(f"u,{friend}\n" for friend in "abcde"))
+    seeds = write("id,label\na,US\nb,us\nc,US\nd,FR\ne,FR", "seeds.csv")
+    labels = {row.id: row.label for row in sparklink.locate(edges, seeds).collect()}
+    assert labels == dict.fromkeys("abcu", "US") | dict.fromkeys("de", "FR")
