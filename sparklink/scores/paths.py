@@ -15,6 +15,8 @@ from sparklink.scores.predictor import Predictor, Rows, Settings
 from sparklink.scores.spread import (
     Field,
     degree,
+    extend_walks,
+    lift_walks,
     new_field,
     next_random,
     spread_katz,
@@ -88,7 +90,8 @@ class Katz(Spreading):
         )
 
     def score_ranks(self, src: Array, dst: Array) -> Array:
-        return _katz_pairs(self.out, self.into, src, dst, self.method.beta, self.method.length)
+        fields = new_field(len(self.node)), new_field(len(self.node))
+        return _katz_pairs(self.method, (self.out, self.into), fields, src, dst)
 
 
 @lean
@@ -161,57 +164,32 @@ def _look_up(method: Method, links: Csr, src: Array, dst: Array, field: Field) -
     return scores
 
 
-@lean
-def _advance(
-    links: Csr, nodes: Array, size: int, walks: Array, reached: Array, carried: Array
-) -> int:
-    """Replace the counts of walks that end at `nodes` by those of walks one step longer."""
-    for place in range(size):
-        carried[place], walks[nodes[place]] = walks[nodes[place]], 0.0
-    count = 0
-    for place in range(size):
-        for target in links.node[links.ptr[nodes[place]] : links.ptr[nodes[place] + 1]]:
-            reached[count] = target
-            count += walks[np.uint64(target)] == 0
-            walks[np.uint64(target)] += carried[place]
-    for place in range(count):
-        nodes[place] = reached[place]
-    return count
-
-
 @kernel
-def _katz_pairs(out: Csr, into: Csr, src: Array, dst: Array, beta: float, length: int) -> Array:
-    count, scores = len(out.ptr), np.zeros(len(src))
-    walks, nodes = np.zeros((2, count)), np.empty((2, count), np.int32)
-    reached, carried, sizes, costs = (
-        np.empty(count, np.int32),
-        np.empty(count),
-        np.ones(2, np.int64),
-        np.zeros(2),
-    )
+def _katz_pairs(
+    method: Method, ways: tuple[Csr, Csr], fields: tuple[Field, Field], src: Array, dst: Array
+) -> Array:
+    """Each step is taken from the end at which it costs less."""
+    scores, sizes, costs = np.zeros(len(src)), np.ones(2, np.int64), np.zeros(2)
     for pair in range(len(src)):
-        nodes[0, 0], nodes[1, 0], sizes[:] = src[pair], dst[pair], 1
-        walks[0, src[pair]] = walks[1, dst[pair]] = 1.0
-        costs[0], costs[1] = degree(out, src[pair]), degree(into, dst[pair])
-        for step in range(1, length + 1):
+        for side, end in enumerate((src[pair], dst[pair])):
+            fields[side].queue[0], fields[side].mass[end] = end, 1.0
+            sizes[side], costs[side] = 1, degree(ways[side], end)
+        for step in range(1, method.length + 1):
             side = int(costs[1] < costs[0])
-            links, other, through = into if side else out, walks[1 - side], 0.0
-            if step == length:  # The last step only reads the other side, and writes nothing.
-                for node in nodes[side, : sizes[side]]:
+            links, own, other, through = ways[side], fields[side], fields[1 - side].mass, 0.0
+            if step == method.length:  # The last step only reads the other side.
+                for node in own.queue[: sizes[side]]:
                     arriving = 0.0
                     for target in links.node[links.ptr[node] : links.ptr[node + 1]]:
                         arriving += other[np.uint64(target)]
-                    through += walks[side, node] * arriving
+                    through += own.mass[node] * arriving
             else:
-                sizes[side] = _advance(
-                    links, nodes[side], sizes[side], walks[side], reached, carried
-                )
-                costs[side] = 0
-                for node in nodes[side, : sizes[side]]:
-                    through += walks[side, node] * other[node]
+                lift_walks(own, sizes[side])
+                sizes[side], costs[side] = extend_walks(links, own, sizes[side], 1.0, 0.0), 0
+                for node in own.queue[: sizes[side]]:
+                    through += own.mass[node] * other[node]
                     costs[side] += degree(links, node)
-            scores[pair] += beta**step * through
+            scores[pair] += method.beta**step * through
         for side in range(2):
-            for node in nodes[side, : sizes[side]]:
-                walks[side, node] = 0
+            lift_walks(fields[side], sizes[side])
     return scores

@@ -80,6 +80,37 @@ def _price_of_a_step(links: Csr, field: Field, size: int, allowed: float) -> flo
 
 
 @lean
+def extend_walks(links: Csr, field: Field, size: int, factor: float, price: float) -> int:
+    """Take the walks in `carried`, which end at `queue`, one step on, into `mass`.
+
+    Their new ends replace `queue`, and are counted. With a price, a row is read only so far.
+    """
+    reached = 0
+    for place in range(size):
+        node, amount = field.queue[place], field.carried[place] * factor
+        if place + 4 < size:
+            prefetch(links.node, links.ptr[field.queue[place + 4] + 1] - 1)
+        start, stop = links.ptr[node], links.ptr[node + 1]
+        if price:
+            start = stop - int(min(field.carried[place] / price + 0.5, stop - start))
+        for target in links.node[start:stop] if amount else links.node[:0]:
+            field.mark[reached] = target
+            reached += field.mass[np.uint64(target)] == 0
+            field.mass[np.uint64(target)] += amount
+    for place in range(reached):
+        field.queue[place], field.mark[place] = field.mark[place], 0
+    field.mark[reached] = 0
+    return reached
+
+
+@inline
+def lift_walks(field: Field, size: int) -> None:
+    """Move the walks that end at `queue` from `mass` to `carried`."""
+    for place in range(size):
+        field.carried[place], field.mass[field.queue[place]] = field.mass[field.queue[place]], 0.0
+
+
+@lean
 def spread_katz(
     links: Csr, source: int, beta: float, length: int, steps: float, field: Field
 ) -> int:
@@ -88,27 +119,14 @@ def spread_katz(
     size, count = 1, 0
     allowed = steps + STEPS_PER_NEIGHBOR * degree(links, source)
     for _ in range(length):
-        total, reached = 0, 0
+        total = 0
         for node in field.queue[:size]:
             total += degree(links, node)
         price = _price_of_a_step(links, field, size, allowed) if total > allowed else 0.0
+        size = extend_walks(links, field, size, beta, price)
+        lift_walks(field, size)
         for place in range(size):
-            node, amount = field.queue[place], field.carried[place] * beta
-            if place + 4 < size:
-                prefetch(links.node, links.ptr[field.queue[place + 4] + 1] - 1)
-            start, stop = links.ptr[node], links.ptr[node + 1]
-            if price:
-                start = stop - int(min(field.carried[place] / price + 0.5, stop - start))
-            for target in links.node[start:stop] if amount else links.node[:0]:
-                field.mark[reached] = target
-                reached += field.mass[np.uint64(target)] == 0
-                field.mass[np.uint64(target)] += amount
-        for place in range(reached):
-            node, field.mark[place] = field.mark[place], 0
-            field.queue[place], field.carried[place] = node, field.mass[node]
-            count = _add(field, count, node, field.mass[node])
-            field.mass[node] = 0
-        field.mark[reached], size = 0, reached
+            count = _add(field, count, field.queue[place], field.carried[place])
     return count
 
 
