@@ -1,19 +1,17 @@
 """The page of `locate --evaluate`. It shows groups of users, and never a user."""
 
-import io
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import matplotlib as mpl
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
 from sparklink.geo.accuracy import CLOSE_KM, Accuracy, Guesses
 from sparklink.geo.atlas import degrees_of
 from sparklink.report.location_text import metric_table, protocol_sentence
 from sparklink.report.page import template
-from sparklink.report.plots import INK, PALETTE, STYLE
+from sparklink.report.plots import INK, PALETTE, svg
 from sparklink.runtime.jit import Array
 
 SMALLEST_GROUP = 10
@@ -118,10 +116,8 @@ def _calibration(guesses: Guesses) -> Curve:
 
 def _plot(curves: Mapping[str, Curve], across: str, up: str) -> str:
     """A curve in each colour. An axis shows shares unless its label ends in km."""
-    with mpl.rc_context(STYLE):  # type: ignore[arg-type]
-        figure = Figure(figsize=(5, 3.1))
-        figure.subplots_adjust(0.17, 0.16, 0.96, 0.96)
-        axes = figure.subplots()
+
+    def draw(axes: Axes) -> None:
         for colour, (x, y) in reversed(list(curves.items())):
             axes.plot(x, y, color=colour, linewidth=1.8)
         if across == "Confidence":
@@ -129,14 +125,7 @@ def _plot(curves: Mapping[str, Curve], across: str, up: str) -> str:
         if across.endswith(", km"):
             axes.set_xscale("log")
         for axis, label in ((axes.xaxis, across), (axes.yaxis, up)):
-            axis.set_label_text(label, color=INK)
             in_km = label.endswith(", km")
             axis.set_major_formatter(StrMethodFormatter("{x:,g}") if in_km else PercentFormatter(1))
-        axes.spines[:].set_visible(False)
-        axes.tick_params(which="both", length=0, colors=INK)
-        axes.grid(color="#e8ebef")
-        text = io.StringIO()
-        figure.savefig(
-            text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
-        )
-    return text.getvalue()[text.getvalue().index("<svg") :]
+
+    return svg(draw, (5, 3.1), across, up)

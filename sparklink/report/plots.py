@@ -1,10 +1,12 @@
 """Plots as inline SVG."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -34,31 +36,36 @@ def colours(evaluation: Evaluation) -> dict[str, str]:
     )
 
 
+def svg(draw: Callable[[Axes], None], size: tuple[float, float], across: str, up: str) -> str:
+    with mpl.rc_context(STYLE):  # type: ignore[arg-type]
+        figure = Figure(figsize=size)
+        figure.subplots_adjust(0.8 / size[0], 0.16, 0.95, 0.96)
+        axes = figure.subplots()
+        draw(axes)
+        axes.set_xlabel(across, color=INK)
+        axes.set_ylabel(up, color=INK)
+        axes.spines[:].set_visible(False)
+        axes.tick_params(which="both", length=0, colors=INK)
+        axes.grid(color="#e8ebef")
+        text = io.StringIO()
+        figure.savefig(
+            text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
+        )
+    return text.getvalue()[text.getvalue().index("<svg") :]
+
+
 def curve_plots(evaluation: Evaluation, colour: Mapping[str, str]) -> dict[str, str]:
-    plots = {}
-    for curve, (title, across, up) in CURVES.items():
-        with mpl.rc_context(STYLE):  # type: ignore[arg-type]
-            figure = Figure(figsize=(3.7, 3.2))
-            figure.subplots_adjust(0.2, 0.15, 0.95, 0.97)
-            axes = figure.subplots()
-            for name in reversed(evaluation.ranking()):
-                y = evaluation.outcomes[name].curves[curve]
-                x = np.arange(1, len(y) + 1) if curve == "recall_at_k" else GRID
-                width = 1 if colour[name] in (MUTED, INK) else 1.8
-                axes.plot(
-                    x, y, "--" if name == "random" else "-", color=colour[name], linewidth=width
-                )
-            axes.set_xlabel(across, color=INK)
-            axes.set_ylabel(up, color=INK)
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
-            if curve != "recall_at_k":
-                axes.xaxis.set_major_formatter(PercentFormatter(1))
-            axes.spines[:].set_visible(False)
-            axes.tick_params(length=0, colors=INK)
-            axes.grid(color="#e8ebef")
-            text = io.StringIO()
-            figure.savefig(
-                text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
-            )
-        plots[title] = text.getvalue()[text.getvalue().index("<svg") :]
-    return plots
+    def draw(curve: str, axes: Axes) -> None:
+        for name in reversed(evaluation.ranking()):
+            y = evaluation.outcomes[name].curves[curve]
+            x = np.arange(1, len(y) + 1) if curve == "recall_at_k" else GRID
+            width = 1 if colour[name] in (MUTED, INK) else 1.8
+            axes.plot(x, y, "--" if name == "random" else "-", color=colour[name], linewidth=width)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        if curve != "recall_at_k":
+            axes.xaxis.set_major_formatter(PercentFormatter(1))
+
+    return {
+        title: svg(partial(draw, curve), (3.7, 3.2), across, up)
+        for curve, (title, across, up) in CURVES.items()
+    }
