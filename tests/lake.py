@@ -1,4 +1,4 @@
-"""A data lake on loopback: SeaweedFS for S3, and Iceberg tables."""
+"""A data lake on loopback: SeaweedFS for S3, HDFS, and Iceberg and Delta tables."""
 
 import json
 import shutil
@@ -11,15 +11,19 @@ from contextlib import ExitStack, contextmanager, suppress
 import pyspark
 
 from sparklink.jars import maven_jars
+from sparklink.machine import require_java
+from tests.processes import SUBMIT
 
 WEED = shutil.which("weed")
 BUCKET, KEY, SECRET = "lake", "test-key", "test-secret"
 ON_SPARK_3 = pyspark.__version__.startswith("3")
 ICEBERG = "org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.12.0"
+DELTA = "io.delta:delta-spark_2.12:3.3.2"
+HADOOP = "3.3.4" if ON_SPARK_3 else "3.5.0"
 
 
 def s3_jars():
-    return maven_jars(f"org.apache.hadoop:hadoop-aws:{'3.3.4' if ON_SPARK_3 else '3.5.0'}")
+    return maven_jars(f"org.apache.hadoop:hadoop-aws:{HADOOP}")
 
 
 def lake_properties(warehouse):
@@ -70,10 +74,42 @@ def s3_server(folder):
         server.wait()
 
 
-def _request(url, method):
+@contextmanager
+def hdfs_server(folder):
+    """A name node and a data node; gives the address."""
+    names = ["namenode.rpc-", "namenode.http-", "datanode.", "datanode.ipc.", "datanode.http."]
+    ports = dict(zip(names, _free_ports(len(names)), strict=True))
+    address = f"hdfs://127.0.0.1:{ports['namenode.rpc-']}"
+    options = [f"-Ddfs.{name}address=127.0.0.1:{port}" for name, port in ports.items()]
+    options += [f"-Dfs.defaultFS={address}", f"-Dhadoop.tmp.dir={folder}"]
+    options += ["-Ddfs.datanode.hostname=127.0.0.1"]
+    jars = maven_jars(f"org.apache.hadoop:hadoop-client-minicluster:{HADOOP}")
+    path = ":".join(
+        [f"{SUBMIT.parents[1]}/jars/*", *(jar for jar in jars if "minicluster-" in jar)]
+    )
+    with open(folder / "log", "w") as log, ExitStack() as running:
+
+        def start(node, *more):
+            main = f"org.apache.hadoop.hdfs.server.{node.lower()}.{node}"
+            java = require_java(), "-Xmx400m", "-XX:TieredStopAtLevel=1", "-cp", path
+            server = subprocess.Popen([*java, main, *options, *more], stdout=log, stderr=log)
+            running.enter_context(server)
+            running.callback(server.kill)
+            return server
+
+        start("NameNode", "-format").wait()
+        start("NameNode")
+        start("DataNode")
+        state = "jmx?get=Hadoop:service=NameNode,name=FSNamesystemState::NumLiveDataNodes"
+        _request(f"http://127.0.0.1:{ports['namenode.http-']}/{state}", "GET", b'Nodes" : 1')
+        yield address
+
+
+def _request(url, method, awaited=b""):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     for _ in range(600):
-        with suppress(OSError), direct.open(urllib.request.Request(url, method=method)):
-            return
+        with suppress(OSError), direct.open(urllib.request.Request(url, method=method)) as reply:
+            if awaited in reply.read():
+                return
         time.sleep(0.2)
-    raise TimeoutError(f"The S3 server did not answer at {url}.")
+    raise TimeoutError(f"The server did not answer at {url}.")

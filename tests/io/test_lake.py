@@ -1,35 +1,55 @@
-"""Real S3 and real Iceberg."""
+"""Real S3, HDFS, Iceberg and Delta."""
 
 import json
+import sys
 
 import pytest
 
 import sparklink
 from sparklink import InputError
-from tests.lake import ON_SPARK_3, SECRET
+from sparklink.jars import maven_jars
+from tests.lake import DELTA, ON_SPARK_3, SECRET, hdfs_server
 from tests.oracles import as_csv, hub_events
+from tests.processes import output_of
 
-needs_iceberg = pytest.mark.skipif(not ON_SPARK_3, reason="Iceberg has no jar for this Spark")
+on_spark_3 = pytest.mark.skipif(not ON_SPARK_3, reason="the format has no jar for this Spark")
 
 
-def test_a_daily_job_on_s3_equals_one_on_disk(spark, run, write, bucket):
+@pytest.fixture(params=["s3", "hdfs"])
+def lake(request, tmp_path_factory):
+    if request.param == "s3":
+        yield request.getfixturevalue("bucket")
+    else:
+        with hdfs_server(tmp_path_factory.mktemp("hdfs")) as address:
+            yield f"{address}/lake"
+
+
+def test_a_daily_job_in_a_lake_equals_one_on_disk(spark, run, write, lake):
     days = [write(as_csv(hub_events(day)), f"{day}.csv") for day in range(2)]
     graphs, parts = [], []
     for day in days:
-        run.locate(day).copy_to(run.locate(f"{bucket}/events/{day.name}"))
-        graphs.append(sparklink.ingest(f"{bucket}/events/*.csv", f"{bucket}/graph", append=True))
+        run.locate(day).copy_to(run.locate(f"{lake}/events/{day.name}"))
+        graphs.append(sparklink.ingest(f"{lake}/events/*.csv", f"{lake}/graph", append=True))
         parts += graphs[-1].tables["edges"].children()
-        sparklink.recommend(f"{bucket}/graph", f"{bucket}/links", score="jaccard", overwrite=True)
+        sparklink.recommend(f"{lake}/graph", f"{lake}/links", score="jaccard", overwrite=True)
     expected = sparklink.recommend(days, score="jaccard")
-    assert sorted(spark.read.parquet(f"{bucket}/links").collect()) == sorted(expected.collect())
-    assert sparklink.stats(f"{bucket}/graph") == sparklink.stats(days)
-    first, last = (graph.tables["edges"] for graph in graphs)
-    assert last.children() and not (first / parts[0].name).exists()
-    manifest = run.locate(f"{bucket}/links/_sparklink.json").read_text()
-    assert f"{bucket}/graph" in manifest and SECRET not in manifest
+    assert sorted(spark.read.parquet(f"{lake}/links").collect()) == sorted(expected.collect())
+    assert sparklink.stats(f"{lake}/graph") == sparklink.stats(days)
+    assert not parts[0].exists()  # The replaced table's files are gone.
+    sparklink.recommend(days, f"{lake}/links.csv", score="jaccard")
+    assert run.locate(f"{lake}/links.csv").read_text().count("\n") == expected.count() + 1
+    assert run.locate(lake).names() == [
+        ".links.csv.sparklink.json",
+        "events",
+        "graph",
+        "links",
+        "links.csv",
+    ]
+    manifest = run.locate(f"{lake}/links/_sparklink.json").read_text()
+    assert f"{lake}/graph" in manifest and SECRET not in manifest
 
 
-@needs_iceberg
+@on_spark_3
 def test_iceberg_tables_in_and_out(spark, tmp_path):
     events = spark.createDataFrame([(1, 2), (2, 3)], "src long, dst long")
     events.writeTo("lake.social.events").create()
@@ -47,3 +67,25 @@ def test_iceberg_tables_in_and_out(spark, tmp_path):
     assert json.loads(properties["sparklink.manifest"])["rows"] == 4
     with pytest.raises(InputError, match="did not write"):
         sparklink.recommend(graph, source, score="jaccard", overwrite=True)
+
+
+@on_spark_3
+def test_delta_tables_in_and_out(tmp_path):
+    """In a process of its own, because Delta replaces the session's catalog."""
+    properties = {
+        "spark.driver.extraClassPath": ":".join(maven_jars(DELTA)),
+        "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+        "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+        "spark.sql.sources.default": "delta",
+        "spark.databricks.delta.snapshotPartitions": "1",
+    }
+    job = f"""
+import sparklink
+spark = sparklink.session({properties!r})
+spark.sql("CREATE TABLE events USING delta AS VALUES (1, 2), (2, 3) AS t(src, dst)")
+sparklink.recommend("table:events", "table:links", score="jaccard")
+spark.sql("INSERT INTO events VALUES (3, 4)")
+sparklink.recommend("table:events", "table:links", score="jaccard", overwrite=True)
+print([spark.sql(f"SELECT * FROM links VERSION AS OF {{n}}").count() for n in (0, 1)])
+"""
+    assert output_of(sys.executable, "-c", job, cwd=tmp_path) == "[2, 4]"
