@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, get_args
 
 import typer
+from typer.core import TyperCommand
 
 from sparklink.cli.options import COMMON
 from sparklink.errors import InputError
@@ -16,8 +17,24 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Importing Rich would double the time that --help takes.
+    context_settings={"max_content_width": 110},
 )
 OPTIONS_BY_COMMAND: dict[str, set[str]] = {}
+
+
+class _Sectioned(TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                title = (
+                    getattr(parameter, "rich_help_panel", None) or f"{parameter.param_type_name}s"
+                )
+                sections.setdefault(title.capitalize(), []).append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
 
 
 def _read_config(context: typer.Context, path: Path | None) -> Path | None:
@@ -76,7 +93,7 @@ def command(
         def invoke(context: typer.Context, config: Path | None, **given: Any) -> None:
             from sparklink.cli.console import running
 
-            with running(context.meta.get("spark", {}), given):
+            with running(context.meta.get("spark", {})):
                 function(
                     **{name: value for name, value in given.items() if value not in (None, [])}
                 )
@@ -92,7 +109,9 @@ def command(
         invoke.__annotations__ = declared
         name = function.__name__.replace("_", "-")
         OPTIONS_BY_COMMAND[name] = {*options, *common}
-        app.command(name, help=function.__doc__)(invoke)
+        app.command(name, cls=_Sectioned, help=function.__doc__, short_help=function.__doc__)(
+            invoke
+        )
 
     return register
 

@@ -7,9 +7,6 @@ import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from importlib import import_module
-from pathlib import Path
-from typing import Any
 
 from py4j.protocol import Py4JError, Py4JJavaError, Py4JNetworkError
 from pyspark import SparkContext
@@ -23,7 +20,6 @@ from sparklink.runtime.progress import active_steps, log
 from sparklink.runtime.record import without_secrets
 from sparklink.spark import can_wait, configure, java_cause, session
 
-LARGE_INPUT = 4 << 20  # bytes from which a command will surely run Spark tasks
 SECONDS_BETWEEN_LINES = 15
 stderr = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
@@ -34,10 +30,10 @@ class _Messages(logging.Handler):
 
 
 @contextmanager
-def running(spark_properties: Mapping[str, str], options: Mapping[str, Any]) -> Iterator[None]:
+def running(spark_properties: Mapping[str, str]) -> Iterator[None]:
     handler, stopped = _Messages(), threading.Event()
     configure(spark_properties)
-    if can_wait() and _bytes_named(options) > LARGE_INPUT:
+    if not can_wait():
         threading.Thread(target=_start_spark, daemon=True).start()
     log.addHandler(handler)
     log.setLevel(logging.DEBUG if os.environ.get("SPARKLINK_DEBUG") else logging.INFO)
@@ -62,22 +58,10 @@ def running(spark_properties: Mapping[str, str], options: Mapping[str, Any]) -> 
             log.removeHandler(handler)
 
 
-def _bytes_named(options: Mapping[str, Any]) -> int:
-    paths = [Path(name) for name in options.get("inputs") or [options.get("graph")] if name]
-    files = (file for path in paths for file in (path, *path.glob("*"), *path.glob("*/*")))
-    return sum(file.stat().st_size for file in files if file.is_file())
-
-
 def _start_spark() -> None:
-    """While the driver imports and indexes. If this fails, the first task will say why."""
+    """While the command's modules are imported. If this fails, the command will say why."""
     with suppress(SetupError, Py4JError):
-        context = session().sparkContext
-        slots = context.defaultParallelism
-        context.range(slots, numSlices=slots).foreach(_load_kernels)
-
-
-def _load_kernels(_: int) -> None:
-    import_module("sparklink.scores.broadcast")
+        session()
 
 
 def _show_progress(stopped: threading.Event) -> None:
@@ -92,7 +76,7 @@ def _show_progress(stopped: threading.Event) -> None:
     bar, last_line = display.add_task("", total=None), time.monotonic()
     with suppress(Py4JError):
         while not stopped.wait(0.5):
-            label = ": ".join(active_steps)
+            label = ": ".join(dict.fromkeys(active_steps))
             context = SparkContext._active_spark_context
             stages = []
             if context and SparkSession._instantiatedSession:
