@@ -1,6 +1,6 @@
-"""Errors that are shown to the user as one message."""
+"""Errors that are shown to the user as one message, and the checks of options that raise them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class InputError(ValueError):
@@ -13,6 +13,13 @@ class EmptyInput(InputError):
 
 class SetupError(RuntimeError):
     """Java, a jar or a Spark setting is missing. The command line exits with status 1."""
+
+
+def listed(names: str | Sequence[str]) -> list[str]:
+    """Names may also come joined by commas."""
+    return [
+        part for name in ([names] if isinstance(names, str) else names) for part in name.split(",")
+    ]
 
 
 def check_choice(kind: str, name: str, choices: Iterable[str]) -> str:

@@ -10,6 +10,7 @@ import shlex
 import shutil
 import sys
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import pytest
 
@@ -58,6 +59,26 @@ def test_the_examples_run(spark, page, tmp_path, monkeypatch):
         else:
             for line in code.replace("\\\n", " ").splitlines():
                 shell(line, monkeypatch)
+
+
+def test_the_cron_example_runs_both_steps_as_the_airflow_one_does(tmp_path, monkeypatch):
+    page = (ROOT / "docs/operations.md").read_text().replace("/opt/sparklink", str(tmp_path))
+    page = page.replace("/var/log", str(tmp_path))
+    (tmp_path / "submit").write_text(f'#!/bin/sh\necho "$@" >>{tmp_path}/calls')
+    (tmp_path / "submit").chmod(0o700)
+    *variables, entry = re.search(r"cron:\n\n```text\n(.*?)\n```", page, re.DOTALL)[1].splitlines()
+    commands = [entry.split(maxsplit=5)[5]]
+    airflow = MagicMock(**{"BashOperator.side_effect": lambda **task: MagicMock()})
+    for module in ("airflow.providers.standard.operators.bash", "airflow.sdk"):
+        monkeypatch.setitem(sys.modules, module, airflow)
+    exec(re.search(r"```py\n(.*?)```", page, re.DOTALL)[1], {})
+    commands += [call.kwargs["bash_command"] for call in airflow.BashOperator.call_args_list]
+    for command in commands:
+        output_of("sh", "-c", command, **dict(line.split("=", 1) for line in variables))
+    calls = (tmp_path / "calls").read_text().replace(f"{tmp_path}/", "").splitlines()
+    assert calls[:2] == calls[2:]
+    steps = [f"sparklink {call.partition(' -- ')[2]}" for call in calls[:2]]
+    assert "\n".join(steps) in page
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -65,7 +65,7 @@ def run(inputs: Inputs) -> None:
         for name, (verb, graph, options) in jobs(inputs, size).items():
             if chosen and name not in chosen.split(","):
                 continue
-            options = options | ({} if verb == "stats" else {"out": inputs.out()})
+            options = options | ({} if verb == "stats" else {"out": inputs.out(f"{verb}-out")})
             arguments = [verb, graph, *(f"--{key}={value}" for key, value in options.items())]
             api = timed(partial(getattr(sparklink, verb), graph, **options, overwrite=True))
             command = timed_command(*arguments)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -47,39 +48,37 @@ def index_fits(run: Run, graph: Graph) -> bool:
 
 
 def open_index(run: Run, graph: Graph) -> Index:
+    if on_executors(run, build_bytes(graph)):
+        graph = with_index(run, graph)
     with step("Indexing"):
-        index = None
-        if _has_index(graph):
-            with suppress(EOFError, KeyError, OSError, ValueError):  # A damaged cache is rebuilt.
-                index = _load(graph.facts, run.fetch(graph.tables["index"] / LAYOUT))
-        if not index and on_executors(run, build_bytes(graph)):
-            index = _load(graph.facts, _build_tables(run, graph) / "index" / LAYOUT)
-        index = index or _build(graph.facts, _source_folders(run, graph))
+        index = _stored_index(run, graph) or _build(graph.facts, _source_folders(run, graph))
     confirm_unchanged(graph)
     return index
 
 
-def index_opener(run: Run, graph: Graph) -> Callable[[], Index]:
-    """Opens the index on any machine, without the driver's having held it."""
-    with step("Indexing"):
-        stored = with_index(run, graph).tables["index"] / LAYOUT
-        facts, folder = graph.facts, run.share_path(run.fetch(stored))
-    confirm_unchanged(graph)
+def index_opener(run: Run, indexed: Graph) -> Callable[[], Index]:
+    """Opens the index of what `with_index` gave on any machine."""
+    facts, folder = indexed.facts, run.share_path(run.fetch(indexed.tables["index"] / LAYOUT))
+    confirm_unchanged(indexed)
     return lambda: _load(facts, folder.get())
 
 
 def with_index(run: Run, graph: Graph) -> Graph:
     """The graph with its `vertices` and `index` tables."""
-    if _has_index(graph):
-        return graph
     with step("Indexing"):
+        if _stored_index(run, graph):
+            return graph
         folder = _build_tables(run, graph)
     built = {name: run.locate(folder / name) for name in ("index", "vertices")}
     return replace(graph, tables=graph.tables | built)
 
 
-def _has_index(graph: Graph) -> bool:
-    return "index" in graph.tables and (graph.tables["index"] / LAYOUT).exists()
+def _stored_index(run: Run, graph: Graph) -> Index | None:
+    """Mapped, so it costs no memory until it is read. A damaged one counts as none."""
+    if "index" in graph.tables and (folder := graph.tables["index"] / LAYOUT).exists():
+        with suppress(EOFError, KeyError, OSError, ValueError):
+            return _load(graph.facts, run.fetch(folder))
+    return None
 
 
 def _source_folders(run: Run, graph: Graph) -> dict[str, Path]:
@@ -106,13 +105,7 @@ def _build_tables(run: Run, graph: Graph) -> Path:
 
 
 def _build(facts: Facts, tables: Mapping[str, Path]) -> Index:
-    ids = dict(
-        zip(
-            ("src", "dst"),
-            pq.read_table(tables["edges"], columns=["src", "dst"]).columns,
-            strict=True,
-        )
-    )
+    ids = {end: pq.read_table(tables["edges"], columns=[end])[end] for end in ("src", "dst")}
     if "attributes" in tables:
         attributes = pq.read_table(tables["attributes"])
         ids["listed"] = attributes["id"]
@@ -144,14 +137,13 @@ def _build(facts: Facts, tables: Mapping[str, Path]) -> Index:
 
 
 def _events(facts: Facts, node_count: int, arrays: dict[str, Array]) -> Events:
-    written = [arrays[column.name] for column in fields(Authorships) if "author" in arrays]
+    written = [arrays[column.name] for column in fields(Authorships) if facts.papers]
+    optional: dict[str, Any] = {name: arrays[name] for name in facts.columns[2:]}
     return Events(
         node_count,
         arrays["src"],
         arrays["dst"],
-        arrays.get("weight"),
-        arrays.get("time"),
-        arrays.get("layer"),
+        **optional,
         layers=tuple(facts.layers),
         in_years=facts.in_years,
         now=facts.last_time,

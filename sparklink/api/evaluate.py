@@ -10,9 +10,9 @@ from pyspark.sql import DataFrame
 from sparklink.adjacency.network import Network
 from sparklink.api.ingest import summary
 from sparklink.api.inputs import Job, Scoring, start
-from sparklink.api.predictors import ACROSS_LAYERS, ModelSource, chosen_scores, listed, open_model
+from sparklink.api.predictors import ACROSS_LAYERS, ModelSource, chosen_scores, open_model
 from sparklink.api.weights import check_weights
-from sparklink.errors import InputError, check_choice, check_range
+from sparklink.errors import InputError, check_choice, check_range, listed
 from sparklink.evaluate.evaluation import Evaluation, Factory, Protocol, run_protocol
 from sparklink.evaluate.probe import SAMPLE
 from sparklink.evaluate.splits import Holdout, TimeSplit, default_cut
@@ -104,7 +104,7 @@ def evaluate(
     if at_random and (train_until is not None or test_until is not None):
         raise InputError("Split by time or by a random holdout, not both.")
     with start(graph, out, options, Scoring) as job:
-        page = None if report is None else Destination(job.run, report, job.destination.overwrite)
+        page = job.also(report)
         kinds = [
             check_choice("classifier", kind, (DEFAULT, *CLASSIFIERS)) for kind in listed(classifier)
         ]

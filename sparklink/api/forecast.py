@@ -11,15 +11,15 @@ from pyspark.sql import DataFrame
 from sparklink.adjacency.csr import pair_keys, split_keys
 from sparklink.adjacency.names import UNKNOWN, id_type, look_up
 from sparklink.api.inputs import Job, report_unknown, start
-from sparklink.api.predictors import listed
 from sparklink.api.timelines import Timing, open_timeline
-from sparklink.errors import InputError, check_choice, check_range
+from sparklink.errors import InputError, check_choice, check_range, listed
 from sparklink.evaluate.weighted import DROPPED
-from sparklink.io.output import Destination, PathName
+from sparklink.io.output import PathName
 from sparklink.io.roles import PAIRS
 from sparklink.io.sources import GraphSource
 from sparklink.io.tables import TableSource
 from sparklink.learn.catalog import SCORES
+from sparklink.learn.features import choose_features
 from sparklink.learn.forecast.lessons import Archive
 from sparklink.learn.forecast.model import ForecastModel, best_model
 from sparklink.learn.forecast.outlook import GROUPS, Design
@@ -142,8 +142,7 @@ def forecast(
     with start(graph, out, options, Forecasting) as job:
         page = job.beside(report, "report.html") if evaluate or report else None
         metric_table = job.beside(None, "metrics.csv") if evaluate else None
-        overwrite = job.destination.overwrite
-        member_list = None if members is None else Destination(job.run, members, overwrite)
+        member_list = job.also(members)
         given = None if pairs is None else job.run.collect(job.table(pairs, PAIRS))
         timeline = open_timeline(job, window, "forecast", plan)
         timeline.require(2, "a forecast")
@@ -179,15 +178,9 @@ def forecast(
 
 
 def _chosen_features(wanted: str | Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Groups and scores. `default` stands for all groups, and `-name` drops one."""
-    asked = [name.strip() for name in listed(wanted)]
-    chosen = set(GROUPS if all(name.startswith("-") for name in asked) else ())
-    for text in asked:
-        name = check_choice("feature", text.removeprefix("-"), ["default", *GROUPS, *SCORES])
-        named = set(GROUPS) if name == "default" else {name}
-        chosen = chosen - named if text.startswith("-") else chosen | named
-    if not chosen:
-        raise InputError("--features leaves no feature.")
+    """Groups and scores."""
+    choices = {"default": GROUPS} | {name: [name] for name in (*GROUPS, *SCORES)}
+    chosen = choose_features(wanted, choices, "feature")
     return tuple(n for n in GROUPS if n in chosen), tuple(n for n in SCORES if n in chosen)
 
 

@@ -1,6 +1,6 @@
 """Turning the options that several verbs share into what the layers below take."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -13,7 +13,7 @@ from graphframes import GraphFrame
 from pyspark.sql import DataFrame
 
 from sparklink.adjacency.csr import distinct
-from sparklink.adjacency.index import Index, index_fits, open_index
+from sparklink.adjacency.index import Index, index_fits, index_opener, open_index, with_index
 from sparklink.adjacency.names import UNKNOWN, look_up
 from sparklink.adjacency.network import Network, View
 from sparklink.errors import InputError, check_choice, check_range
@@ -25,7 +25,7 @@ from sparklink.io.output import Destination, PathName
 from sparklink.io.roles import IDS, LOCATIONS, PAIRS, Shape
 from sparklink.io.sources import GraphSource, Reading, open_graph, save_skipped
 from sparklink.io.tables import Reader, TableSource
-from sparklink.io.times import parse_duration
+from sparklink.io.times import DAY, PLAIN_NUMBERS, may_count_days, parse_duration
 from sparklink.runtime.cluster import start_run
 from sparklink.runtime.jit import Array
 from sparklink.runtime.location import Location
@@ -82,6 +82,11 @@ class Job:
         rows = self.places(given, LOCATIONS, self.options.get("location_columns"))
         return with_locations(open_index(self.run, self.graph), rows, infer, self.settings().seed)
 
+    def index_opener(self) -> Callable[[], Index]:
+        """For tasks. Call it before `index` is used, so that one build serves both."""
+        self.graph = with_index(self.run, self.graph)
+        return index_opener(self.run, self.graph)
+
     def settings(self, **known: Any) -> Settings:
         given = {f.name: self.options[f.name] for f in fields(Settings) if f.name in self.options}
         given["layer_weights"] = _layer_weights(given.get("layer_weights", {}))
@@ -101,12 +106,16 @@ class Job:
         """What a report calls the graph."""
         return Path(self.source).name if isinstance(self.source, str | Path) else "a graph"
 
+    def also(self, name: PathName | None) -> Destination | None:
+        """A further output, if it is named."""
+        return None if name is None else Destination(self.run, name, self.destination.overwrite)
+
     def beside(self, name: PathName | None, ending: str) -> Destination | None:
         """A further output: at `name`, or else named after the main one."""
         if name is None and self.out is not None:
             stem = str(self.out).removeprefix(TABLE_PREFIX).rstrip("/").removesuffix(".csv")
             name = f"{stem}.{ending}"
-        return None if name is None else Destination(self.run, name, self.destination.overwrite)
+        return self.also(name)
 
     @property
     def weighted(self) -> bool:
@@ -119,6 +128,11 @@ class Job:
         if half_life is not None:
             facts.require_time("--half-life")
             half_life = parse_duration(half_life, facts.in_years, "--half-life")
+            if half_life >= DAY and may_count_days(facts.first_time, facts.last_time):
+                raise InputError(
+                    f"--half-life {options['half_life']} is longer than the graph's whole history. "
+                    f"{PLAIN_NUMBERS} --half-life in the same unit, as in --half-life 30."
+                )
         layer = facts.layer_named(str(options["layer"])) if "layer" in options else None
         merged = options.get("merged", False) and layer is not None
         return View(options.get("directed", False), self.weighted, half_life, layer, merged)

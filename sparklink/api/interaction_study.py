@@ -8,10 +8,9 @@ import pyarrow as pa
 
 from sparklink.api.forecast import TEST_WINDOWS, Forecasting, Method
 from sparklink.api.inputs import start
-from sparklink.api.predictors import listed
 from sparklink.api.timelines import open_timeline
-from sparklink.errors import InputError, check_choice, check_range
-from sparklink.io.output import Destination, PathName
+from sparklink.errors import InputError, check_choice, check_range, listed
+from sparklink.io.output import PathName
 from sparklink.io.sources import GraphSource
 from sparklink.learn.forecast.outlook import Design
 from sparklink.learn.forecast.trial import FORECAST, Trial
@@ -40,7 +39,7 @@ def interaction_study(
     check_range("--test-windows", test_windows, 1, 100)
     rivals = [check_choice("classifier", name, SPARK_CLASSIFIERS) for name in listed(classifier)]
     with start(graph, out, options, Forecasting) as job:
-        page = None if report is None else Destination(job.run, report, job.destination.overwrite)
+        page = job.also(report)
         if window is None:
             window = "1y" if job.graph.facts.in_years else "30d"
         timeline = open_timeline(job, window, "The study")

@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 from sparklink.adjacency.names import id_type
 from sparklink.api.inputs import Common, start
 from sparklink.errors import InputError, check_range
-from sparklink.io.output import Destination, PathName
+from sparklink.io.output import PathName
 from sparklink.io.roles import TEMPLATE
 from sparklink.io.sources import GraphSource
 from sparklink.io.tables import TableSource
@@ -40,7 +40,7 @@ def layers(
     """
     check_range("--pivots", 1 if pivots is None else pivots, 1, 2**31)
     with start(graph, out, options, Common) as job:
-        page = None if report is None else Destination(job.run, report, job.destination.overwrite)
+        page = job.also(report)
         join, names = job.uses_join(plan), job.graph.facts.layers
         if not 2 <= len(names) <= MOST_COMPARED:
             raise InputError(

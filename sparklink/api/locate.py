@@ -10,8 +10,7 @@ from pyspark.sql import DataFrame
 
 from sparklink.adjacency.names import UNKNOWN
 from sparklink.api.inputs import Common, Job, report_unknown, start
-from sparklink.api.predictors import listed
-from sparklink.errors import InputError, check_choice, check_range
+from sparklink.errors import InputError, check_choice, check_range, listed
 from sparklink.geo.accuracy import Accuracy, cross_validate
 from sparklink.geo.locator import Legend, Locator
 from sparklink.geo.methods import DEFAULT_METHOD, FOR_COORDINATES

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sparklink.adjacency.network import Network
 from sparklink.api.inputs import Job
-from sparklink.errors import InputError, check_choice
+from sparklink.errors import InputError, check_choice, listed
 from sparklink.io.output import PathName
 from sparklink.learn.catalog import SCORES
 from sparklink.learn.model import Model
@@ -14,13 +14,6 @@ from sparklink.scores.predictor import Predictor, Settings
 
 ACROSS_LAYERS = ("nlflp", "layer_likelihood")  # which take weights too
 ModelSource = Model | PathName
-
-
-def listed(names: str | Sequence[str]) -> list[str]:
-    """Names may also come joined by commas."""
-    return [
-        part for name in ([names] if isinstance(names, str) else names) for part in name.split(",")
-    ]
 
 
 def chosen_scores(job: Job, names: str | Sequence[str]) -> list[str]:

@@ -1,11 +1,13 @@
 """`recommend`."""
 
+from functools import partial
 from typing import NamedTuple, Unpack
 
+import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from sparklink.adjacency.index import build_bytes, index_opener, with_index
+from sparklink.adjacency.index import build_bytes
 from sparklink.adjacency.network import Network
 from sparklink.api.inputs import Job, Scoring, report_unknown, start
 from sparklink.api.predictors import (
@@ -23,11 +25,13 @@ from sparklink.io.sources import GraphSource
 from sparklink.io.tables import TableSource
 from sparklink.learn.model import Learned, Model
 from sparklink.learn.training import best_predictor
-from sparklink.runtime.cluster import on_executors
+from sparklink.runtime.cluster import ClusterRun, on_executors
+from sparklink.runtime.jit import Array
 from sparklink.runtime.location import Location
 from sparklink.runtime.progress import log, step
 from sparklink.runtime.record import recorded
 from sparklink.scores.broadcast import Ranking, best_links, top_links
+from sparklink.scores.catalog import Factory
 from sparklink.scores.declarations import NEIGHBORHOOD, TWO_HOP_SCORES
 from sparklink.scores.join import join_top
 from sparklink.scores.join_graph import join_graph
@@ -102,33 +106,35 @@ def _can_learn(job: Job) -> bool:
 
 
 def _by_index(job: Job, method: str | Model | None, request: Request) -> Location:
-    count, pooled, sources, exclude, explain = request
-    run, cluster = job.run, on_executors(job.run, build_bytes(job.graph))
-    if cluster:
-        job.graph = with_index(run, job.graph)
-    network, chosen = job.network(exclude), job.sources(sources)
-    settings = job.settings(k=10 if pooled else count, workload=len(chosen))
-    if cluster and method in TWO_HOP_SCORES and not pooled:
-        name, open_index = str(method), index_opener(run, job.graph)
-        asked = run.share((network.view, network.excluded, chosen))
-
-        def build() -> Ranking:
-            index, (view, excluded, chosen) = open_index(), asked.get()
-            network = index.network(view, excluded)
-            predictor = predictor_named(name, network, settings)
-            explainer = _explainer(predictor, network, settings) if explain else None
-            return Ranking(index.names, predictor, explainer, chosen).prepared()
-
-        with step("Ranking"):
-            shared = cluster.derive(build)
-            return top_links(run, shared, cluster.ask(lambda: shared.get().outline()), count)
-    predictor = _predictor(job, method, network, settings)
-    explainer = _explainer(predictor, network, settings) if explain else None
-    ranking = Ranking(job.index.names, predictor, explainer, chosen)
+    run, count = job.run, request.wanted
+    cluster = on_executors(run, build_bytes(job.graph))
+    if cluster and method in TWO_HOP_SCORES and not request.pooled:
+        return _by_executors(job, cluster, str(method), request)
+    network, chosen = job.network(request.exclude), job.sources(request.sources)
+    settings = job.settings(k=10 if request.pooled else count, workload=len(chosen))
+    make = partial(_predictor, job, method)
+    ranking = _ranking(job.index.names, network, chosen, make, settings, request.explain)
     with step("Ranking"):
-        if pooled:
+        if request.pooled:
             return best_links(run, ranking, count)
         return top_links(run, run.share(ranking.prepared()), ranking.outline(), count)
+
+
+def _by_executors(job: Job, cluster: ClusterRun, name: str, request: Request) -> Location:
+    """Each executor prepares the score for itself, so that the driver stays small."""
+    open_index, settings, explain = job.index_opener(), job.settings(), request.explain
+    excluded, chosen = job.network(request.exclude).excluded, job.sources(request.sources)
+    asked = cluster.share((job.view, excluded, chosen))
+
+    def build() -> Ranking:
+        index, (view, excluded, chosen) = open_index(), asked.get()
+        network, make = index.network(view, excluded), partial(predictor_named, name)
+        return _ranking(index.names, network, chosen, make, settings, explain).prepared()
+
+    with step("Ranking"):
+        shared = cluster.derive(build)
+        outline = cluster.ask(lambda: shared.get().outline())
+        return top_links(cluster, shared, outline, request.wanted)
 
 
 def _predictor(
@@ -141,11 +147,19 @@ def _predictor(
     return best_predictor(job.run, network, settings)
 
 
-def _explainer(predictor: Predictor, network: Network, settings: Settings) -> Predictor:
-    if isinstance(predictor, TwoHop):
-        return predictor
-    plain = network.seen_as(merged=True) if isinstance(predictor, Learned) else network
-    return predictor_named(PLAIN_SCORE, plain, settings)
+def _ranking(
+    names: pa.Array,
+    network: Network,
+    sources: Array,
+    make: Factory,
+    settings: Settings,
+    explain: bool,
+) -> Ranking:
+    explainer = predictor = make(network, settings)
+    if explain and not isinstance(predictor, TwoHop):
+        plain = network.seen_as(merged=True) if isinstance(predictor, Learned) else network
+        explainer = predictor_named(PLAIN_SCORE, plain, settings)
+    return Ranking(names, predictor, explainer if explain else None, sources)
 
 
 def _by_joins(job: Job, name: str, request: Request) -> Location:

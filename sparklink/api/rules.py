@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 from sparklink.api.inputs import start
 from sparklink.api.timelines import Timing, open_timeline
 from sparklink.errors import check_range
-from sparklink.io.output import Destination, PathName
+from sparklink.io.output import PathName
 from sparklink.io.sources import GraphSource
 from sparklink.report.rules import render_rules
 from sparklink.runtime.progress import log, step
@@ -24,7 +24,6 @@ from sparklink.temporal.rules import (
     supports,
     usual_support,
 )
-from sparklink.temporal.threads import workers_for
 
 SCHEMA = pa.schema(
     {
@@ -68,7 +67,7 @@ def rules(
     check_range("--span", span, 1, TIMES - 1)
     check_range("--max-degree", 2 if max_degree is None else max_degree, 2, 2**31)
     with start(graph, out, options, Timing) as job:
-        page = None if report is None else Destination(job.run, report, job.destination.overwrite)
+        page = job.also(report)
         timeline = open_timeline(job, window, "Mining rules", plan)
         timeline.require(2, "a rule")
         one, other, first = first_windows(timeline)
@@ -78,7 +77,7 @@ def rules(
             log.info("Left out %s nodes of a higher degree.", f"{np.count_nonzero(hub):,}")
         least = min_support or usual_support(one, other)
         with step("Mining"):
-            support = supports(workers_for(job.run, timeline.events), one, other, first, span)
+            support = supports(job.run, one, other, first, span)
         found = [
             rule
             for rule in rules_from(support, least, min_confidence)

@@ -12,7 +12,7 @@ from sparklink.adjacency.network import Network
 from sparklink.api.inputs import Scoring, start
 from sparklink.errors import check_choice, check_range
 from sparklink.evaluate.metrics import Estimate
-from sparklink.io.output import Destination, PathName
+from sparklink.io.output import PathName
 from sparklink.io.sources import GraphSource
 from sparklink.io.times import parse_cut
 from sparklink.learn.model import Model
@@ -52,7 +52,7 @@ def train(
     check_range("--folds", 2 if folds is None else folds, 2, 100)
     with start(graph, out, options, Scoring) as job:
         run, seed = job.run, job.settings().seed
-        exported = None if export is None else Destination(run, export, job.destination.overwrite)
+        exported = job.also(export)
         job.uses_join(plan, ["train"])
         network, names = job.network(), job.index.names
         if train_until is not None:

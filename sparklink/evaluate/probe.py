@@ -115,7 +115,8 @@ def _answer(predictor: Predictor, probe: Probe, depth: int, part: int, parts: in
     src, dst = probe.src[own], probe.dst[own]
     positive[own] = predictor.score(src, dst)
     negative[part::parts] = predictor.score(*(end[part::parts] for end in probe.negatives))
-    top = predictor.top(distinct(src), depth)
+    hopeful = src[positive[own] > 0] if predictor.needs_common_neighbor else src
+    top = predictor.top(distinct(hopeful), depth)
     _, found, listed = np.intersect1d(pair_keys(src, dst), pair_keys(top.src, top.dst), True, True)
     place[own], place[own[found]] = np.inf, ranks_within(top.src)[listed]
     affordable = np.clip(STANDING_STEPS // predictor.standing_steps, *STANDING_SOURCES)

@@ -1,7 +1,7 @@
 """The broadcast plan's propagation: rounds over the CSR index, in this process's threads."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -14,10 +14,10 @@ from sparklink.geo.choice import NOWHERE, Ballot
 from sparklink.geo.methods import Method
 from sparklink.geo.propagation import Describe, Progress, Tally, decide
 from sparklink.geo.ties import Ties, strengths
-from sparklink.machine import local_slots
 from sparklink.runtime.jit import Array, kernel
 from sparklink.runtime.location import Location
 from sparklink.runtime.run import Run
+from sparklink.runtime.workers import Threads
 
 ENTRIES_PER_BLOCK = 500_000
 
@@ -28,7 +28,7 @@ class ArrayRounds:
         cuts = np.searchsorted(
             self.links.ptr, np.arange(0, len(self.links.node), ENTRIES_PER_BLOCK)[1:]
         )
-        self.cuts = [0, *cuts.tolist(), events.node_count]
+        self.blocks = list(pairwise([0, *cuts.tolist(), events.node_count]))
         self.codes: dict[Method, Array] = {}
 
     def start(self, ballot: Ballot, seeds: Array, places: Array) -> None:
@@ -42,8 +42,7 @@ class ArrayRounds:
         of_block = partial(
             decide, ballot, self.links, self.codes[ballot.method], fixed, state, self.changed
         )
-        with ThreadPoolExecutor(local_slots()) as threads:
-            chosen = np.concatenate(list(threads.map(of_block, self.cuts[:-1], self.cuts[1:])))
+        chosen = np.concatenate(Threads().map(lambda block: of_block(*block), self.blocks))
         self.progress, tally = self.progress.after(chosen, number)
         self.changed = self.progress.state != state
         return tally

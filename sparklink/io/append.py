@@ -14,37 +14,41 @@ from sparklink.runtime.location import Location
 from sparklink.runtime.progress import log, step
 from sparklink.runtime.run import Output, Run
 
+SPARE_FILES, LEAST_ROWS_PER_FILE = 32, 100_000
+
 
 def appended(run: Run, old: Graph | None, new: Graph) -> Graph | None:
     """Both graphs as one, or None if the new one adds nothing."""
     graphs = [old, new] if old else [new]
-    schema, tables, tallies = _joint_schema(graphs[0], new), [], []
-    batches: list[dict] = []
+    schema, earlier = _joint_schema(graphs[0], new), old.facts.batches if old else []
+    batches, timed = earlier + new.facts.batches, "time" in schema.names and not new.facts.in_years
     with step("Appending"):
-        for graph in graphs:
-            conform = partial(_conform, schema, len(batches))
-            table, own = run.transform(conform, graph.tables["edges"], schema)
-            tables.append(table)
-            tallies.append(own)
-            batches += graph.facts.batches
-        first_new = len(batches) - len(new.facts.batches)
-        timed = "time" in schema.names and not new.facts.in_years
-        if fewer := without_repeats(run, tables, batches, first_new, timed):
+        kept = [_in_schema(run, old, schema)] if old else []
+        conform = partial(_conform, schema, len(earlier))
+        added, tallies = run.transform(conform, new.tables["edges"], schema)
+        if fewer := without_repeats(run, [*kept, added], batches, len(earlier), timed):
             unseen, batches = fewer
-            tables[-1], tallies[-1] = run.transform(partial(_conform, schema, 0), unseen, schema)
-    added = sum(tally.rows for tally in tallies[-1])
-    if added < new.facts.rows:
-        log.info("%s rows were added before, and are left out.", f"{new.facts.rows - added:,}")
-    attributes, changed = _joint_attributes(run, graphs, schema.field("src").type)
-    if not added and not changed:
-        return None
+            added, tallies = run.transform(partial(_conform, schema, 0), unseen, schema)
+        if repeated := new.facts.rows - sum(tally.rows for tally in tallies):
+            log.info("%s rows were added before, and are left out.", f"{repeated:,}")
+        attributes, changed = _joint_attributes(run, graphs, schema.field("src").type)
+        if repeated == new.facts.rows and not changed:
+            return None
+        tables = {"edges": run.concatenate([*map(run.owned, kept), added])}
     skipped = sum(batch["skipped"] for batch in batches)
-    every_tally = [tally for own in tallies for tally in own]
-    facts = total_facts(every_tally, schema, skipped_rows=skipped, batches=batches)
-    listed = {"attributes": attributes} if attributes else {}
-    return replace(
-        new, facts=facts, tables={"edges": run.concatenate(tables), **listed}, stored=None
-    )
+    tallies += [Tally.of_graph(old.facts)] if old else []
+    facts = total_facts(tallies, schema, skipped_rows=skipped, batches=batches)
+    tables |= {"attributes": attributes} if attributes else {}
+    return replace(new, facts=facts, tables=tables, stored=None)
+
+
+def _in_schema(run: Run, graph: Graph, schema: pa.Schema) -> Location:
+    """Its edges, rewritten only for a wider schema or to merge many days' small files."""
+    edges, facts = graph.tables["edges"], graph.facts
+    few_files = len(edges.children()) <= SPARE_FILES + facts.rows // LEAST_ROWS_PER_FILE
+    if few_files and edge_schema(facts.integer_ids, facts.columns) == schema:
+        return edges
+    return run.transform(partial(_conform, schema, 0), edges, schema)[0]
 
 
 def _joint_schema(old: Graph, new: Graph) -> pa.Schema:

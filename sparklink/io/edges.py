@@ -52,6 +52,11 @@ class Tally:
             span=list(pc.min_max(edges["time"]).as_py().values()) if "time" in has else [],
         )
 
+    @classmethod
+    def of_graph(cls, facts: Facts) -> "Tally":
+        span = [time for time in (facts.first_time, facts.last_time) if time is not None]
+        return cls(facts.rows, facts.self_loops, facts.total_weight, facts.layers, span)
+
 
 def total_facts(tallies: Sequence[Tally], schema: pa.Schema, **more: Any) -> Facts:
     times = [time for tally in tallies for time in tally.span if time is not None]
@@ -91,7 +96,7 @@ def read_edges(
         parts.append(part)
         tallies += notes
         own = total_facts(notes, schema)
-        span = [] if own.first_time is None else [own.first_time, own.last_time]
+        span = Tally.of_graph(own).span
         source, skipped = without_secrets(table.name), len(reader.skipped) - skipped_before
         batches.append({"source": source, "rows": own.rows, "span": span, "skipped": skipped})
     facts = total_facts(tallies, schema, skipped_rows=len(reader.skipped), batches=batches)

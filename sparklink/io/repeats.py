@@ -23,6 +23,7 @@ def without_repeats(
     copies: Pairs = []
     versions: Pairs = []
     grown: Pairs = []
+    renamed: Pairs = []
     for pair in combinations(range(len(batches)), 2):
         before, now = (batches[number] for number in pair)
         if pair[1] < first_new or not before["rows"] or not now["rows"]:
@@ -32,16 +33,20 @@ def without_repeats(
         if pair[0] < first_new and before["source"] == now["source"] and _overlap(before, now):
             # Without exact times an equal row may be a new event, unless all earlier ones recur.
             (versions if timed and now["source"] != UNNAMED else grown).append(pair)
-    if not (copies or versions or grown):
+        elif pair[0] < first_new and timed and _could_hold(now, before):
+            renamed.append(pair)
+    copied = {new for _, new in copies}
+    renamed = [pair for pair in renamed if pair[1] not in copied]
+    if not (copies or versions or grown or renamed):
         return None
     added = run.frame(tables[-1])
     rows = reduce(DataFrame.union, map(run.frame, tables))
-    whole = _held_in_full(run, rows, added, sorted({*copies, *grown}))
+    whole = _held_in_full(run, rows, added, sorted({*copies, *grown, *renamed}))
     repeated = {new for old, new in copies if (old, new) in whole}
     merged = sorted(p for p in {*versions, *whole.intersection(grown)} if p[1] not in repeated)
     added = added.where(~F.col(BATCH).isin(*repeated))
-    if merged:
-        added = added.exceptAll(_paired(run, rows, merged).select(added.columns))
+    if held := merged + sorted(whole.intersection(renamed)):
+        added = added.exceptAll(_paired(run, rows, held).select(added.columns))
     unseen = run.frame(run.save(added))
     sizes = {row[0]: row[1] for row in unseen.groupBy(BATCH).count().collect()}
     kept, extends, numbers = batches[:first_new], {new: old for old, new in merged}, []
@@ -60,6 +65,11 @@ def _overlap(one: dict, other: dict) -> bool:
     return not one["span"] or (
         one["span"][0] <= other["span"][1] and other["span"][0] <= one["span"][1]
     )
+
+
+def _could_hold(whole: dict, part: dict) -> bool:
+    (first, last), (start, end) = whole["span"], part["span"]
+    return bool(whole["rows"] > part["rows"] and first <= start and end <= last)
 
 
 def _extended(before: dict, now: dict, added: int) -> dict:

@@ -28,6 +28,10 @@ SPELLINGS = {
 }
 # Epoch seconds stay below this until the year 5138, so larger numbers are in a finer unit.
 LARGEST_SECONDS = 1e11
+PLAIN_NUMBERS = (
+    "Plain numbers are read as seconds. If these count days or steps, as a spreadsheet's dates "
+    "do, give"
+)
 
 
 def date_order(sample: Iterable[str]) -> str | None:
@@ -115,6 +119,11 @@ def parse_cut(text: str | float, in_years: bool, option: str) -> float:
         wanted = "a year, as the graph's times are" if in_years else "an ISO date or epoch seconds"
         raise InputError(f"{option} {text} is not {wanted}.")
     return moment
+
+
+def may_count_days(first: float | None, last: float | None) -> bool:
+    """Whether times that were read as seconds would all lie within one day of 1970."""
+    return first is not None and last is not None and last - first < DAY and last < YEAR
 
 
 def show_time(moment: float, in_years: bool) -> str:

@@ -1,6 +1,6 @@
 """The feature table of pairs: which features a graph allows, and computing a chosen list."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 from sparklink.adjacency.csr import NO_WEIGHTS, Csr, empty_csr, run_starts
 from sparklink.adjacency.events import Events
 from sparklink.adjacency.network import Network, View
-from sparklink.errors import InputError, check_choice
+from sparklink.errors import InputError, check_choice, listed
 from sparklink.geo import features as geo
 from sparklink.geo.scores import GEO_DISTANCE
 from sparklink.learn import embedding
@@ -95,35 +95,35 @@ def feature_groups(events: Events, view: View, every_layer: bool = False) -> dic
     return {group: names for group, names in groups.items() if names}
 
 
+def choose_features(
+    wanted: str | Sequence[str], choices: Mapping[str, Sequence[str]], kind: str
+) -> tuple[str, ...]:
+    """`-name` drops a choice. If none is added, they are dropped from the choice `default`."""
+    asked = [name.strip() for name in listed(wanted)]
+    names = dict.fromkeys(choices["default"] if all(n.startswith("-") for n in asked) else ())
+    for name in asked:
+        named = choices[check_choice(kind, name.removeprefix("-"), choices)]
+        if name.startswith("-"):
+            names = {kept: None for kept in names if kept not in named}
+        else:
+            names |= dict.fromkeys(named)
+    if not names:
+        raise InputError("--features leaves no feature.")
+    return tuple(names)
+
+
 def make_recipe(
     events: Events, view: View, wanted: str | Sequence[str], seed: int, taught: Events | None = None
 ) -> Recipe:
-    """`wanted` names features and groups; `default` stands for the cheap ones, `-name` drops.
-
-    `taught` is the part of `events` that examples will come from, which may allow fewer features.
-    """
+    """`taught` is the part of `events` that examples come from, which may allow fewer features."""
     groups = feature_groups(events if taught is None else taught, view)
     choices = {name: [name] for names in groups.values() for name in names}
     default = [name for group, names in groups.items() if group not in OPT_IN for name in names]
     reach = reach_for(events)
     default += ["rooted_pagerank"] * (reach == DEEP)
     choices = {"default": default, **groups} | {n: c for n, c in choices.items() if n not in groups}
-    asked = [
-        part.strip()
-        for text in ([wanted] if isinstance(wanted, str) else wanted)
-        for part in text.split(",")
-    ]
-    names = dict.fromkeys(default if all(name.startswith("-") for name in asked) else ())
-    for name in asked:
-        listed = choices[check_choice("feature for this graph", name.removeprefix("-"), choices)]
-        if name.startswith("-"):
-            names = {kept: None for kept in names if kept not in listed}
-        else:
-            names |= dict.fromkeys(listed)
-    if not names:
-        raise InputError("--features leaves no feature.")
     return Recipe(
-        tuple(names),
+        choose_features(wanted, choices, "feature for this graph"),
         view.half_life or natural_half_life(events),
         typical_weight(events),
         reach,

@@ -1,13 +1,12 @@
 """Betweenness from sampled pivots, by Brandes' algorithm."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 
 from sparklink.adjacency.csr import Csr, find
 from sparklink.runtime.jit import Array, kernel, prefetch
+from sparklink.runtime.workers import Threads
 
 GROUPS = 4  # fixed, so that the sums do not depend on the number of cores
 
@@ -25,13 +24,10 @@ def node_and_link_betweenness(links: Csr, pivots: int, seed: int) -> tuple[Array
 def _estimate(links: Csr, pivots: int, seed: int, with_links: bool) -> tuple[Array, Array]:
     count, linked = len(links.ptr) - 1, np.flatnonzero(links.lengths)
     chosen = np.random.default_rng(seed).permutation(linked)[:pivots]
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
-        parts = threads.map(
-            partial(_dependencies, links, with_links), np.array_split(chosen, GROUPS)
-        )
-        through, along = (
-            sum(sums) * len(linked) / max(len(chosen), 1) for sums in zip(*parts, strict=True)
-        )
+    parts = Threads().map(partial(_dependencies, links, with_links), np.array_split(chosen, GROUPS))
+    through, along = (
+        sum(sums) * len(linked) / max(len(chosen), 1) for sums in zip(*parts, strict=True)
+    )
     between = np.minimum(through / max((count - 1) * (count - 2), 1), 1)
     return between, np.asarray(along / max(count * (count - 1), 1))
 

@@ -96,6 +96,9 @@ class ClusterRun(Run):
             return size <= self._beside_heap("executor")
         return size <= self.ask(machine_memory) * 3 // 4
 
+    def tasks_pay(self) -> bool:
+        return True
+
     def keep(self, folder: Location) -> Location:
         kept = super().keep(folder)
         atexit.register(_delete_if_reachable, kept)

@@ -18,7 +18,7 @@ def step(label: str) -> Iterator[None]:
     try:
         yield
     finally:
-        active_steps.pop()
+        active_steps.remove(label)
         took, seconds = time.perf_counter() - started, current_record().seconds
         seconds[label] = seconds.get(label, 0) + took
         log.debug("%s: %.1f s", label, took)

@@ -15,15 +15,16 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 
 from sparklink.errors import InputError
-from sparklink.machine import local_slots, machine_memory
+from sparklink.machine import machine_memory
 from sparklink.runtime.hadoop import on_hadoop
 from sparklink.runtime.location import Location
 from sparklink.runtime.scratch import process_folder
 from sparklink.runtime.shared import InMemory, Mapped, Shared, write_mapped
-from sparklink.runtime.workers import Item, Result, Workers
+from sparklink.runtime.workers import Item, Result, Threads
 from sparklink.spark import jvm, local_disk, session
 
 ROWS_PER_FILE = 2_000_000
+ROWS_WORTH_TASKS = 2_000_000
 SMALL_FILE = 4 << 20
 SCHEME = r"[A-Za-z][\w+.-]*:/"
 FEW_VALUES = ("batch", "layer", "rank", "time", "type")
@@ -73,13 +74,14 @@ def write_parts(parts: Iterable[pa.Table], folder: Path, token: str) -> None:
         write_parquet(part, folder / part_name(token, number))
 
 
-class Run(Workers):
+class Run(Threads):
     """Local mode, where tasks read and write the driver's disk directly with Arrow."""
 
     def __init__(self, spark: SparkSession | None) -> None:
-        """With no session, one is started when a task or a DataFrame first needs it."""
+        """With no session, one is started when a DataFrame first needs it."""
+        super().__init__(spark.sparkContext.defaultParallelism if spark else None)
+        self._had_session = spark is not None
         self.connect = (lambda: spark) if spark else session
-        self.slots = spark.sparkContext.defaultParallelism if spark else local_slots()
         hadoop = spark and spark.sparkContext._jsc.hadoopConfiguration()
         self._on_disk_by_default = not hadoop or hadoop.get("fs.defaultFS").startswith("file:")
         self.cleanup = ExitStack()
@@ -131,6 +133,13 @@ class Run(Workers):
 
     def owns(self, path: Location) -> bool:
         return self.scratch.contains(path) or self.locate(self.disk).contains(path)
+
+    def owned(self, table: Location) -> Location:
+        """The table, or a copy of it, that this run may move."""
+        if self.owns(table):
+            return table
+        table.copy_to(copy := self.new_location())
+        return copy
 
     def keep(self, folder: Location) -> Location:
         """Move a result out of this run's scratch, to last as long as the Spark session."""
@@ -203,8 +212,12 @@ class Run(Workers):
         """A file or folder of the driver's, on the disk of whichever machine asks."""
         return InMemory(path)
 
+    def tasks_pay(self) -> bool:
+        """Starting Spark, or even its Python workers, takes seconds that threads do not."""
+        return self._had_session and (self.input_rows or ROWS_WORTH_TASKS) >= ROWS_WORTH_TASKS
+
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        if len(items) <= 1:  # Not worth starting a worker for.
+        if len(items) <= 1 or not self.tasks_pay():
             return super().map(function, items)
         tasks = self.spark.sparkContext.parallelize(items, len(items))
         return checked(tasks.map(lambda item: attempt(function, item)).collect())

@@ -1,8 +1,10 @@
 """The least that array code needs to run in parallel."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from sparklink.machine import local_slots
 from sparklink.runtime.shared import InMemory, Shared
 
 Item = TypeVar("Item")
@@ -26,3 +28,16 @@ class Workers:
         if pieces > 1:
             pieces = min(pieces + -pieces % self.slots, count)
         return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
+
+
+class Threads(Workers):
+    """The kernels, NumPy, Arrow and XGBoost all release the interpreter's lock."""
+
+    def __init__(self, slots: int | None = None) -> None:
+        self.slots = slots or local_slots()
+
+    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        if len(items) <= 1:
+            return super().map(function, items)
+        with ThreadPoolExecutor(min(self.slots, local_slots())) as threads:
+            return list(threads.map(function, items))

@@ -11,12 +11,12 @@ from sparklink.adjacency.csr import Csr, find
 from sparklink.adjacency.network import Network
 from sparklink.errors import InputError
 from sparklink.runtime.jit import Array, inline, kernel, lean
+from sparklink.runtime.workers import Threads
 from sparklink.scores.predictor import Predictor, Rows, Settings
 from sparklink.temporal.bits import pop_bit
 from sparklink.temporal.first_links import NONE, Dated, date_links, spare_times
 from sparklink.temporal.patterns import canonical, timed
 from sparklink.temporal.rules import SPAN, Rule, rules_from, supports, usual_support
-from sparklink.temporal.threads import Threads
 
 # How the body of a rule can hold the pair 0-1: the body's edges, and the ones that the rule adds.
 # All start from a path 0-2-3-1 or 0-2-1.

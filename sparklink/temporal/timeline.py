@@ -7,7 +7,7 @@ import numpy as np
 from sparklink.adjacency.csr import distinct
 from sparklink.adjacency.events import Events
 from sparklink.errors import InputError
-from sparklink.io.times import DAY, YEAR, show_time
+from sparklink.io.times import DAY, PLAIN_NUMBERS, may_count_days, show_time
 from sparklink.runtime.jit import Array
 from sparklink.temporal.windows import Window
 
@@ -47,11 +47,8 @@ class Timeline:
         assert time is not None
         first, last = time.min(), time.max()
         advice = "Choose a shorter --window, or give more history."
-        if not in_years and last - first < DAY and last < YEAR:
-            advice = (
-                "Plain numbers are read as seconds. If these count days or steps, as a "
-                "spreadsheet's dates do, give --window in the same unit, as in --window 7."
-            )
+        if not in_years and may_count_days(first, last):
+            advice = f"{PLAIN_NUMBERS} --window in the same unit, as in --window 7."
         raise InputError(
             f"Too few windows: {purpose} needs events in at least {least}, and --window "
             f"{self.size.text} gives {filled}, as the times run from {show_time(first, in_years)} "

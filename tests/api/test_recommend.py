@@ -94,3 +94,11 @@ def test_sanremo_rows_match_networkx(data):
         best = sorted(scores, key=lambda s: (-round(s[2], 13), -graph.degree[s[1]], int(s[1])))[:10]
         assert found.get_group(source)["dst"].tolist() == [v for _, v, _ in best]
         assert found.get_group(source)["score"].tolist() == pytest.approx([s for *_, s in best])
+
+
+def test_a_half_life_in_days_is_refused_for_a_spreadsheets_day_numbers(write):
+    edges = write("src,dst,time\na,b,45000\nb,c,45030")
+    with pytest.raises(InputError, match=r"read as seconds.*--half-life 30"):
+        sparklink.recommend(edges, score="common_neighbors", half_life="30d")
+    links = sparklink.recommend(edges, score="common_neighbors", half_life=30).collect()
+    assert links[0].score == pytest.approx(0.5**0.5)

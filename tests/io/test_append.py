@@ -65,6 +65,22 @@ def test_new_versions_of_a_file_add_only_what_is_new(run, write, append, version
     assert " ".join(",".join(str(x)[0] for x in row) for row in events(run, graph)) == expected
 
 
+def test_an_export_of_all_history_under_a_new_name_adds_only_what_is_new(run, write, append):
+    days = [MONDAY, TUESDAY, "e,f,2024-01-03\n"]
+    exports = [write(HEADER + "".join(days[:n]), f"export-{n}.csv") for n in (1, 2, 3)]
+    assert [append(exports[:n]).facts.rows for n in (1, 2, 3, 3)] == [3, 6, 7, 7]
+    graph = append(write(HEADER + "".join(days) + "f,g,2024-01-04", "export-3.csv"))
+    assert events(run, graph) == events(run, sparklink.ingest(exports[2]))
+
+
+def test_many_days_keep_few_files_and_true_counts(run, write, append, monkeypatch):
+    monkeypatch.setattr("sparklink.io.append.SPARE_FILES", 9)
+    days = [write(f"src,dst,weight,time\na,{n},2,{n}\na,a,1,{n}", f"{n}.csv") for n in range(12)]
+    graph = [append(day) for day in days][-1]
+    assert len(graph.tables["edges"].children()) < 9
+    assert sparklink.stats(graph) == sparklink.stats(days)
+
+
 def test_an_input_that_only_resembles_a_grown_one_is_added(write, append):
     append(write("a,b\nb,c", "log.csv"))
     append(write("a,b\nb,c\nc,d", "log.csv"))

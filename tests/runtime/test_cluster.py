@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 
 import pytest
 
@@ -39,6 +40,38 @@ def test_results_equal_local_mode(write, tmp_path, as_cluster):
     as_cluster()
     assert results("cluster") == local
     assert not list((tmp_path / "shared").iterdir())
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, Path.touch], ids=["missing", "empty"])
+def test_a_damaged_index_is_built_again(write, tmp_path, as_cluster, damage):
+    graph = sparklink.ingest(write(as_csv(hub_events(0))), tmp_path / "graph")
+
+    def links(graph):
+        return sorted(sparklink.recommend(graph, score="jaccard", weighted=True).collect())
+
+    expected, weights = links(graph), next(tmp_path.glob("graph/index/*/weight.npy"))
+    weights.rename(tmp_path / "weights")
+    weights.touch()
+    damage(weights)
+    assert links(graph) == expected
+    sparklink.ingest(graph, tmp_path / "copy")
+    assert next(tmp_path.glob("copy/index/*/weight.npy")).stat().st_size
+    as_cluster()
+    assert links(graph) == expected
+
+
+def test_a_large_graph_is_ranked_in_the_sessions_tasks(spark, write, tmp_path, monkeypatch):
+    monkeypatch.setattr(Predictor, "sources_per_task", 10)
+    edges, tracker = write(as_csv(hub_events(0))), spark.sparkContext.statusTracker()
+
+    def ranked(name):
+        before = set(tracker.getJobIdsForGroup())
+        sparklink.recommend(edges, tmp_path / name, score="adamic_adar")
+        return (tmp_path / name).read_text(), len(set(tracker.getJobIdsForGroup()) - before)
+
+    in_threads, jobs = ranked("small.csv")
+    monkeypatch.setattr("sparklink.runtime.run.ROWS_WORTH_TASKS", 1)
+    assert (jobs, ranked("large.csv")) == (0, (in_threads, 1))
 
 
 def test_a_killed_drivers_scratch_is_removed_after_a_week(spark, tmp_path):

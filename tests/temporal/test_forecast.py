@@ -131,7 +131,6 @@ def test_every_spelling_of_time_and_a_cluster_give_one_forecast(
     assert forecast(text(rows, lambda t: t * 1000), top=200, window="1 Week") == expected
     shared = str(tmp_path / "shared")
     monkeypatch.setattr("sparklink.api.inputs.start_run", lambda _: ClusterRun(spark, shared))
-    monkeypatch.setattr("sparklink.temporal.threads.EVENTS_WORTH_TASKS", 0)
     monkeypatch.setattr("sparklink.learn.forecast.ranking.PAIRS_PER_TASK", (100, 600))
     dates = text(rows, lambda t: datetime.fromtimestamp(t, UTC).isoformat())
     assert forecast(dates, top=200) == expected

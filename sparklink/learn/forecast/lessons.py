@@ -14,7 +14,6 @@ from sparklink.runtime.jit import Array
 from sparklink.runtime.progress import step
 from sparklink.runtime.shared import Shared
 from sparklink.runtime.workers import Workers
-from sparklink.temporal.threads import workers_for
 from sparklink.temporal.timeline import Timeline
 
 WANTED_LINKS = 40_000
@@ -38,8 +37,7 @@ class Archive:
     """Measures snapshots and draws lessons as they are needed, each once."""
 
     def __init__(self, workers: Workers, timeline: Timeline, design: Design) -> None:
-        self.timeline, self.design = timeline, design
-        self.workers = workers_for(workers, timeline.events)
+        self.workers, self.timeline, self.design = workers, timeline, design
         self.snapshots: dict[int, Snapshot] = {}
         self.lessons: dict[tuple[int, bool], Lesson] = {}
         self.filled = set(np.unique(timeline.window).tolist())
