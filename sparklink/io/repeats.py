@@ -1,7 +1,12 @@
-"""Telling which rows of new inputs a graph already has. A batch is what one input gave."""
+"""Telling which rows of new inputs a graph already has.
+
+A batch is what one input gave. Its `rows` and `span` describe the whole input; if some of its rows
+were stored before, `holds` lists the batches that have them.
+"""
 
 from functools import reduce
-from itertools import combinations
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,52 +18,58 @@ from sparklink.io.tables import UNNAMED
 from sparklink.runtime.location import Location
 from sparklink.runtime.run import Run
 
-Pairs = list[tuple[int, int]]  # of an earlier batch and a new one
+Pairs = set[tuple[int, int]]  # of an earlier batch and a new one
+
+
+class Suspects(NamedTuple):
+    """What the names, sizes and spans suggest. Only `versions` need no proof from the rows."""
+
+    copies: Pairs
+    versions: Pairs
+    grown: Pairs
+    wider: Pairs
 
 
 def without_repeats(
     run: Run, tables: list[Location], batches: list[dict], first_new: int, timed: bool
 ) -> tuple[Location, list[dict]] | None:
     """The unseen rows of the last table and the batches that remain, unless all are plainly new."""
-    copies: Pairs = []
-    versions: Pairs = []
-    grown: Pairs = []
-    renamed: Pairs = []
-    for pair in combinations(range(len(batches)), 2):
-        before, now = (batches[number] for number in pair)
-        if pair[1] < first_new or not before["rows"] or not now["rows"]:
-            continue
-        if (before["rows"], before["span"]) == (now["rows"], now["span"]):
-            copies.append(pair)
-        if pair[0] < first_new and before["source"] == now["source"] and _overlap(before, now):
-            # Without exact times an equal row may be a new event, unless all earlier ones recur.
-            (versions if timed and now["source"] != UNNAMED else grown).append(pair)
-        elif pair[0] < first_new and timed and _could_hold(now, before):
-            renamed.append(pair)
-    copied = {new for _, new in copies}
-    renamed = [pair for pair in renamed if pair[1] not in copied]
-    if not (copies or versions or grown or renamed):
+    copies, versions, grown, wider = suspects = _suspects(batches, first_new, timed)
+    if not any(suspects):
         return None
-    added = run.frame(tables[-1])
-    rows = reduce(DataFrame.union, map(run.frame, tables))
-    whole = _held_in_full(run, rows, added, sorted({*copies, *grown, *renamed}))
-    repeated = {new for old, new in copies if (old, new) in whole}
-    merged = sorted(p for p in {*versions, *whole.intersection(grown)} if p[1] not in repeated)
-    added = added.where(~F.col(BATCH).isin(*repeated))
-    if held := merged + sorted(whole.intersection(renamed)):
-        added = added.exceptAll(_paired(run, rows, held).select(added.columns))
-    unseen = run.frame(run.save(added))
+    added, rows = run.frame(tables[-1]), reduce(DataFrame.union, map(run.frame, tables))
+    parts = [{number, *batch.get("holds", ())} for number, batch in enumerate(batches)]
+    copied = {(part, new) for old, new in copies for part in parts[old]}
+    whole = _held_in_full(run, rows, added, copied | grown)
+    repeated = {new for old, new in copies if all(whole.get((p, new), True) for p in parts[old])}
+    merged = {pair for pair in versions | {*filter(whole.get, grown)} if pair[1] not in repeated}
+    wider = {pair for pair in wider if repeated.isdisjoint(pair)}
+    for tried in (rows.dropDuplicates([BATCH]), rows):  # One row each rules out most pairs.
+        wider = {*filter(_held_in_full(run, tried, added, wider).get, wider)}
+    for old, new in sorted(merged | wider, key=lambda pair: batches[pair[1]]["rows"]):
+        parts[new] |= parts[old]
+    held = {new: parts[new] - {new} for new in range(first_new, len(parts)) if new not in repeated}
+    unseen = _unseen(run, rows.where(F.col(BATCH) < first_new), added, held)
     sizes = {row[0]: row[1] for row in unseen.groupBy(BATCH).count().collect()}
-    kept, extends, numbers = batches[:first_new], {new: old for old, new in merged}, []
-    for new, batch in list(enumerate(batches))[first_new:]:
-        if new in sizes:
-            if new in extends:
-                kept[extends[new]] = _extended(kept[extends[new]], batch, sizes[new])
-            else:
-                kept.append(batch)
-        numbers.append(extends.get(new, len(kept) - 1))
-    renumbered = F.lit(numbers)[F.col(BATCH) - first_new]
-    return run.save(unseen.withColumn(BATCH, renumbered)), kept
+    extends = {new: old for old, new in sorted(merged)}
+    kept, numbers = _recorded(batches, first_new, held, extends, sizes)
+    return run.save(unseen.withColumn(BATCH, F.lit(numbers)[F.col(BATCH)])), kept
+
+
+def _suspects(batches: list[dict], first_new: int, timed: bool) -> Suspects:
+    found = Suspects(set(), set(), set(), set())
+    filled = [number for number, batch in enumerate(batches) if batch["rows"]]
+    for old, new in product(filled, [number for number in filled if number >= first_new]):
+        before, now = batches[old], batches[new]
+        if old < new and (before["rows"], before["span"]) == (now["rows"], now["span"]):
+            found.copies.add((old, new))
+        if old < first_new and before["source"] == now["source"] and _overlap(before, now):
+            # Without exact times an equal row may be a new event, unless all earlier ones recur.
+            exact = timed and now["source"] != UNNAMED
+            (found.versions if exact else found.grown).add((old, new))
+        elif timed and now["rows"] > before["rows"] and _covers(now, before):
+            found.wider.add((old, new))
+    return found
 
 
 def _overlap(one: dict, other: dict) -> bool:
@@ -67,28 +78,23 @@ def _overlap(one: dict, other: dict) -> bool:
     )
 
 
-def _could_hold(whole: dict, part: dict) -> bool:
-    (first, last), (start, end) = whole["span"], part["span"]
-    return bool(whole["rows"] > part["rows"] and first <= start and end <= last)
-
-
-def _extended(before: dict, now: dict, added: int) -> dict:
-    times = before["span"] + now["span"]
-    return now | {"rows": before["rows"] + added, "span": times and [min(times), max(times)]}
+def _covers(whole: dict, part: dict) -> bool:
+    return bool(whole["span"][0] <= part["span"][0] and part["span"][1] <= whole["span"][1])
 
 
 def _paired(run: Run, rows: DataFrame, pairs: Pairs) -> DataFrame:
     """Each earlier batch's rows, once for each new batch that it is paired with."""
-    listed = run.put(pa.table([*np.array(pairs, np.int32).T.copy()], ["earlier", BATCH]))
-    earlier = rows.withColumnRenamed(BATCH, "earlier")
-    return earlier.join(F.broadcast(run.frame(listed)), "earlier", "inner")
+    columns = np.array(sorted(pairs), np.int32).reshape(-1, 2).T.copy()
+    listed = run.frame(run.put(pa.table([*columns], ["earlier", BATCH])))
+    return rows.withColumnRenamed(BATCH, "earlier").join(F.broadcast(listed), "earlier", "inner")
 
 
 def _held_in_full(
     run: Run, rows: DataFrame, added: DataFrame, pairs: Pairs
-) -> set[tuple[int, int]]:
+) -> dict[tuple[int, int], bool]:
+    """A pair is left out if its earlier batch has no rows of its own."""
     if not pairs:
-        return set()
+        return {}
     before = (
         _paired(run, rows, pairs)
         .groupBy("earlier", *added.columns)
@@ -97,4 +103,38 @@ def _held_in_full(
     now = added.groupBy(*added.columns).agg(F.count("*").alias("now"))
     held = before.join(now, added.columns, "left").groupBy("earlier", BATCH)
     in_full = held.agg(F.every(F.coalesce("now", F.lit(0)) >= F.col("before"))).collect()
-    return {(old, new) for old, new, whole in in_full if whole}
+    return {(old, new): whole for old, new, whole in in_full}
+
+
+def _unseen(run: Run, stored: DataFrame, added: DataFrame, held: dict[int, set[int]]) -> DataFrame:
+    """A new batch that holds other new ones waits for them, so that no row is taken off twice."""
+    unseen, waiting = added.limit(0), set(held)
+    while ready := {new for new in waiting if waiting.isdisjoint(held[new])}:
+        rows = added.where(F.col(BATCH).isin(*ready))
+        if pairs := {(old, new) for new in ready for old in held[new]}:
+            rows = rows.exceptAll(_paired(run, stored.union(unseen), pairs).select(added.columns))
+        unseen, waiting = run.frame(run.save(unseen.union(rows))), waiting - ready
+    return unseen
+
+
+def _recorded(
+    batches: list[dict],
+    first_new: int,
+    held: dict[int, set[int]],
+    extends: dict[int, int],
+    sizes: dict[int, int],
+) -> tuple[list[dict], list[int]]:
+    """The batches to keep, and each one's number among them."""
+    own = [new for new in held if new not in extends and batches[new]["rows"]]
+    kept, numbers = batches[:first_new] + [batches[new] for new in own], [*range(len(batches))]
+    for new, number in (extends | {new: first_new + at for at, new in enumerate(own)}).items():
+        numbers[new] = number
+    for new in (*own, *sizes.keys() & extends.keys()):
+        batch, before = batches[new], kept[numbers[new]]
+        if new in extends:
+            times = before["span"] + batch["span"]
+            span = times and [min(times), max(times)]
+            batch = batch | {"rows": before["rows"] + sizes[new], "span": span}
+        holds = sorted({numbers[part] for part in held[new]} - {numbers[new]})
+        kept[numbers[new]] = batch | {"holds": holds} if holds else batch
+    return kept, numbers

@@ -65,12 +65,23 @@ def test_new_versions_of_a_file_add_only_what_is_new(run, write, append, version
     assert " ".join(",".join(str(x)[0] for x in row) for row in events(run, graph)) == expected
 
 
-def test_an_export_of_all_history_under_a_new_name_adds_only_what_is_new(run, write, append):
+def test_exports_of_all_history_add_each_event_once(run, write, append):
     days = [MONDAY, TUESDAY, "e,f,2024-01-03\n"]
-    exports = [write(HEADER + "".join(days[:n]), f"export-{n}.csv") for n in (1, 2, 3)]
-    assert [append(exports[:n]).facts.rows for n in (1, 2, 3, 3)] == [3, 6, 7, 7]
-    graph = append(write(HEADER + "".join(days) + "f,g,2024-01-04", "export-3.csv"))
-    assert events(run, graph) == events(run, sparklink.ingest(exports[2]))
+    exports = [write(HEADER + "".join(days[:n]), f"export-{n}.csv") for n in (3, 2, 1)]
+    append(exports[2])
+    assert events(run, append(exports)) == events(run, sparklink.ingest(exports[0]))
+    assert append(exports).facts.rows == 7
+    for rows, (wrong, right) in enumerate([("b,c", "b,x"), ("e,f", "e,x")], 8):
+        exports[0].write_text(exports[0].read_text().replace(wrong, right))
+        assert append(exports).facts.rows == rows
+
+
+def test_an_export_that_added_nothing_stays_known_when_a_day_grows(write, append):
+    texts = {"1.csv": MONDAY, "2.csv": TUESDAY, "all.csv": MONDAY + TUESDAY}
+    files = [write(HEADER + text, name) for name, text in texts.items()]
+    append(files[:2])
+    write(HEADER + TUESDAY + "x,y,2024-01-02", "2.csv")
+    assert [append(files).facts.rows for _ in range(2)] == [7, 7]
 
 
 def test_many_days_keep_few_files_and_true_counts(run, write, append, monkeypatch):
