@@ -1,5 +1,6 @@
 import os
 import uuid
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -13,16 +14,15 @@ DATA = Path(os.environ.get("SPARKLINK_DATA", Path(__file__).parents[2] / "shared
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    return sparklink.session(
-        lake_properties(tmp_path_factory.mktemp("iceberg"))
-        | {
-            "spark.master": "local[2]",
-            "spark.driver.memory": "3g",
-            "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:TieredStopAtLevel=1",
-            "spark.sql.shuffle.partitions": "3",
-            "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-        }
-    )
+    properties = lake_properties(tmp_path_factory.mktemp("iceberg")) | {
+        "spark.master": "local[2]",
+        "spark.driver.memory": "3g",
+        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:TieredStopAtLevel=1",
+        "spark.sql.shuffle.partitions": "3",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+    }
+    with chdir(tmp_path_factory.mktemp("jvm")):  # where Spark ML saves a relative path
+        return sparklink.session(properties)
 
 
 @pytest.fixture(scope="session")

@@ -11,10 +11,16 @@ from sparklink.cli.app import app
 from sparklink.errors import InputError, SetupError
 from sparklink.runtime.record import without_secrets
 
+INTERRUPTED = 130
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
     try:
         app(arguments, prog_name="sparklink")
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED:  # Python would wait for the threads that are in a kernel.
+            os._exit(INTERRUPTED)
+        raise
     except (InputError, SetupError, OSError) as error:
         if os.environ.get("SPARKLINK_DEBUG"):
             raise

@@ -32,7 +32,7 @@ class Boosted:
     importance: list[float]
 
     def __post_init__(self) -> None:
-        self._forest = read_forest(self.trees)
+        self._forest = read_forest(self.trees, len(self.importance))
 
     @property
     def threshold(self) -> float:
@@ -50,6 +50,7 @@ class Boosted:
         return self._margin(self._forest, table)
 
     def _margin(self, forest: Forest, table: Array) -> Array:
+        assert table.shape[1] == len(self.importance)
         added = margins(forest, np.ascontiguousarray(table, np.float32))
         return np.asarray(added, np.float64) + self.prior
 

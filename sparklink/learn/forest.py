@@ -26,7 +26,7 @@ class Forest(NamedTuple):
         return Forest(self.column[:trees], self.cut[:trees])
 
 
-def read_forest(model: str) -> Forest:
+def read_forest(model: str, width: int) -> Forest:
     """From XGBoost's JSON. An early leaf is repeated down to the last level."""
     trees = json.loads(model)["learner"]["gradient_booster"]["model"]["trees"]
     names = "left_children", "right_children", "split_indices", "default_left", "split_conditions"
@@ -39,9 +39,11 @@ def read_forest(model: str) -> Forest:
         at = levels[-1]
         children = [np.where(side[at] < 0, at, roots + side[at]) for side in (left, right)]
         levels.append(np.stack(children, axis=2).reshape(len(trees), -1))
-    assert (left[levels[-1]] < 0).all()
+    if (left[levels[-1]] >= 0).any() or not 0 <= feature.min() <= feature.max() < width:
+        raise ValueError("A tree is too deep, or tests a column that is not there.")
     nodes = np.hstack(levels)
-    return Forest((2 * feature + missing_left)[nodes].astype(np.uint32), cut[nodes].astype("f4"))
+    cut = cut.clip(np.finfo(np.float32).min).astype(np.float32)  # Missing values are -inf.
+    return Forest((2 * feature + missing_left)[nodes].astype(np.uint32), cut[nodes])
 
 
 @inline

@@ -63,7 +63,9 @@ class Model:
         try:
             numbers = json.loads(file.read_text() if file.exists() else "")
             classifier = Boosted(**numbers) if kind == "boosted" else SparkClassifier(**numbers)
-        except (KeyError, TypeError, ValueError):
+            if len(classifier.importance) != len(about["features"]):
+                raise ValueError
+        except (LookupError, TypeError, ValueError):
             raise InputError(f"{file} is missing or damaged.") from None
         reach = Reach(**about["recipe"].pop("reach"))
         recipe = Recipe(tuple(about["features"]), reach=reach, **about["recipe"])

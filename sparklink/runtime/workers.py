@@ -1,5 +1,6 @@
 """The least that array code needs to run in parallel."""
 
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -39,5 +40,8 @@ class Threads(Workers):
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         if len(items) <= 1:
             return super().map(function, items)
-        with ThreadPoolExecutor(min(self.slots, local_slots())) as threads:
+        threads = ThreadPoolExecutor(min(self.slots, local_slots()))
+        try:
             return list(threads.map(function, items))
+        finally:  # A kernel cannot be stopped, and Ctrl-C should not wait for it.
+            threads.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt))

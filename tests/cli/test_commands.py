@@ -122,3 +122,20 @@ def test_spark_submit_names_the_missing_jar_before_reading(tmp_path):
         SUBMIT, "--master", "local[1]", *job, "--out", tmp_path / "o", PYSPARK_PYTHON=sys.executable
     )
     assert done.returncode == 1 and "--packages io.graphframes:" in done.stdout + done.stderr
+
+
+def test_ctrl_c_does_not_wait_for_running_tasks():
+    job = """
+import os, signal, threading, time, sparklink
+from sparklink.cli.main import main
+from sparklink.runtime.workers import Threads
+def endless(first):
+    if first:
+        time.sleep(1)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+    threading.Event().wait()
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sparklink.stats = lambda graph: Threads().map(endless, [True, False])
+main(["stats", "any"])
+"""
+    assert in_new_process(sys.executable, "-c", job).returncode == 130

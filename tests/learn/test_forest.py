@@ -13,7 +13,7 @@ def test_margins_equal_xgboosts_to_the_bit(depth):
     table[rng.random(table.shape) < 0.1] = np.nan
     parameters = {"objective": "binary:logistic", "max_depth": depth, "gamma": 2, "nthread": 1}
     booster = xgboost.train(parameters, xgboost.DMatrix(table, label), 40)
-    forest = read_forest(booster.save_raw("json").decode())
+    forest = read_forest(booster.save_raw("json").decode(), 7)
     table[:7] += np.diag([np.inf, -np.inf, 1e30, -1e30, 0, 0, 0])
     for trees in (5, 40):
         expected = booster.inplace_predict(
@@ -24,3 +24,5 @@ def test_margins_equal_xgboosts_to_the_bit(depth):
         )
         assert np.array_equal(margins(forest.first(trees), table), expected)
     assert not len(margins(forest, table[:0]))
+    with pytest.raises(ValueError, match="not there"):
+        read_forest(booster.save_raw("json").decode(), 1)
