@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 import pyspark
 
 import sparklink
-from benchmarks.harness import Inputs, relate, timed, timed_command, timed_module, timed_program
+from benchmarks.harness import Inputs, timed, timed_command, timed_module, timed_program
 
 ROOT = Path(__file__).parents[2]
 SUBMIT = Path(pyspark.__file__).parent / "bin" / "spark-submit"
@@ -57,8 +57,9 @@ def run(inputs: Inputs) -> None:
     os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
     os.chdir(ROOT)
     submit = SUBMIT, "--properties-file", "conf/local.properties", "jobs/main.py"
-    bare = timed_program(sys.executable, "-c", BARE_SPARK)
-    relate("--help", timed_module("sparklink", "--help"), "a bare Spark start", bare)
+    bare = min(timed_program(sys.executable, "-c", BARE_SPARK) for _ in range(2))
+    usage = min(timed_module("sparklink", "--help").seconds for _ in range(5))
+    print(f"--help: {usage:.2f} s. A bare Spark start: {bare}", flush=True)
     sparklink.session()
     chosen = os.environ.get("SPARKLINK_BENCH_JOBS")
     for size in ("small", "large"):
