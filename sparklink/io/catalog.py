@@ -6,6 +6,7 @@ from typing import Self
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
 from sparklink.errors import InputError
 from sparklink.io.manifest import read_manifest
@@ -86,7 +87,12 @@ class CatalogTable:
         writer = rows.writeTo(self.quoted).tableProperty(MANIFEST_PROPERTY, manifest)
         if (provider := self._provider()) in TRANSACTIONAL:
             writer = writer.using(provider)
-        (writer.createOrReplace if overwrite else writer.create)()
+        if overwrite and provider == "delta" and self.exists():
+            # On recent Spark 3.5, Delta cannot replace a table, only all of its rows.
+            writer.option("overwriteSchema", "true").overwrite(F.lit(True))
+            self._mark(manifest)
+        else:
+            (writer.createOrReplace if overwrite else writer.create)()
 
     def point_to(self, folder: str) -> None:
         """Register a published folder. The table is external, so dropping it deletes nothing."""
@@ -98,7 +104,14 @@ class CatalogTable:
                 return
             spark.sql(f"DROP TABLE {self.quoted}")
         spark.catalog.createTable(self.quoted, folder, "parquet", schema)
-        spark.sql(f"ALTER TABLE {self.quoted} SET TBLPROPERTIES ('{MANIFEST_PROPERTY}' = 'folder')")
+        self._mark("folder")
+
+    def _mark(self, manifest: str) -> None:
+        # Escaped by code point, so that no quote or ${variable} in a path can act in the query.
+        text = re.sub(r"['\\$]", lambda found: f"\\u{ord(found[0]):04x}", manifest)
+        self.spark.sql(
+            f"ALTER TABLE {self.quoted} SET TBLPROPERTIES ('{MANIFEST_PROPERTY}' = '{text}')"
+        )
 
     def _provider(self) -> str:
         found = self.exists() and self._described("Provider")

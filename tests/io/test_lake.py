@@ -79,13 +79,20 @@ def test_delta_tables_in_and_out(tmp_path):
         "spark.sql.sources.default": "delta",
         "spark.databricks.delta.snapshotPartitions": "1",
     }
+    odd = tmp_path / 'it\'s "${env:HOME}" é.csv'
+    odd.write_text("src,dst\n1,4")
     job = f"""
 import sparklink
 spark = sparklink.session({properties!r})
 spark.sql("CREATE TABLE events USING delta AS VALUES (1, 2), (2, 3) AS t(src, dst)")
 sparklink.recommend("table:events", "table:links", score="jaccard")
 spark.sql("INSERT INTO events VALUES (3, 4)")
-sparklink.recommend("table:events", "table:links", score="jaccard", overwrite=True)
+sparklink.recommend("table:events", "table:links", score="jaccard", exclude={str(odd)!r},
+    explain=True, overwrite=True)
 print([spark.sql(f"SELECT * FROM links VERSION AS OF {{n}}").count() for n in (0, 1)])
+print(spark.table("links").columns[-1])
+print(dict(spark.sql("SHOW TBLPROPERTIES links").collect())["sparklink.manifest"])
 """
-    assert output_of(sys.executable, "-c", job, cwd=tmp_path) == "[2, 4]"
+    counts, last, manifest = output_of(sys.executable, "-c", job, cwd=tmp_path).split("\n", 2)
+    assert (counts, last) == ("[2, 4]", "via")
+    assert json.loads(manifest)["run"]["options"]["exclude"] == str(odd)
