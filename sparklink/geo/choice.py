@@ -11,7 +11,7 @@ import numpy as np
 
 from sparklink.geo.atlas import Atlas
 from sparklink.geo.methods import Method
-from sparklink.geo.sphere import EARTH_KM, km_between, squared_chord
+from sparklink.geo.sphere import arc_km, km_between, squared_chord
 from sparklink.runtime.jit import Array, inline, kernel
 
 NOWHERE = -1
@@ -37,7 +37,7 @@ class Ballot(NamedTuple):
     @classmethod
     def of(cls, method: Method, atlas: Atlas) -> "Ballot":
         chords = (np.arange(LOSS_STEPS * 2**0.5 + 2) / LOSS_STEPS) ** 2
-        km = 2 * EARTH_KM * np.arcsin(np.minimum(chords / 2, 1))
+        km = arc_km.py_func(chords**2)  # type: ignore[attr-defined]
         losses = np.log1p(km / method.scale_km) if method.scale_km else km[:0]
         return cls(method, atlas.points, atlas.crowd**method.crowd, losses)
 

@@ -122,7 +122,7 @@ def parse_cut(text: str | float, in_years: bool, option: str) -> float:
 
 
 def may_count_days(first: float | None, last: float | None) -> bool:
-    """Whether times that were read as seconds would all lie within one day of 1970."""
+    """Whether times that were read as seconds span under a day, and end before 1971."""
     return first is not None and last is not None and last - first < DAY and last < YEAR
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from sparklink.runtime.jit import Array, inline, kernel
 
-DEPTH = 6
-EVERY_OTHER_LEVEL = np.array([*range(16, 32), *range(4, 8), 1])
+DEPTH = 6  # even, since the kernel takes two levels at a time
+EVERY_OTHER_LEVEL = np.concatenate([np.arange(1 << n, 2 << n) for n in range(DEPTH - 2, -1, -2)])
 BLOCK = 256  # rows that are taken through a tree together
 
 
