@@ -47,9 +47,12 @@ def index_fits(run: Run, graph: Graph) -> bool:
     return run.task_can_hold(build_bytes(graph))
 
 
+def indexed_if_large(run: Run, graph: Graph) -> Graph:
+    """A cluster's driver should map a large index, not build it."""
+    return with_index(run, graph) if on_executors(run, build_bytes(graph)) else graph
+
+
 def open_index(run: Run, graph: Graph) -> Index:
-    if on_executors(run, build_bytes(graph)):
-        graph = with_index(run, graph)
     with step("Indexing"):
         index = _stored_index(run, graph) or _build(graph.facts, _source_folders(run, graph))
     confirm_unchanged(graph)

@@ -20,7 +20,7 @@ from sparklink.geo.scores import GEO_DISTANCE
 from sparklink.io.csv_file import append_csv
 from sparklink.io.output import Destination, PathName
 from sparklink.io.sources import GraphSource
-from sparklink.io.times import parse_cut
+from sparklink.io.time_options import parse_cut
 from sparklink.learn.catalog import SCORES
 from sparklink.learn.model import Learned, Model
 from sparklink.learn.training import CLASSIFIERS, best_predictor, fit, prepare
@@ -104,6 +104,7 @@ def evaluate(
     if at_random and (train_until is not None or test_until is not None):
         raise InputError("Split by time or by a random holdout, not both.")
     with start(graph, out, options, Scoring) as job:
+        job.destination.require_folder()
         page = job.also(report)
         kinds = [
             check_choice("classifier", kind, (DEFAULT, *CLASSIFIERS)) for kind in listed(classifier)
@@ -172,15 +173,13 @@ def _by_time(
     job: Job, train_until: str | float | None, test_until: str | float | None
 ) -> TimeSplit | None:
     facts, events = job.graph.facts, job.index.events
-    if train_until is not None or test_until is not None:
-        facts.require_time("A split by time")
-    end = None if test_until is None else parse_cut(test_until, facts.in_years, "--test-until")
+    end = None if test_until is None else parse_cut(test_until, facts, "--test-until")
     if train_until is None:
         cut = default_cut((events if end is None else events.until(end)).of_layer(job.view.layer))
         if cut is None and end is not None:
             raise InputError(f"Nothing to test: the links up to {test_until} all have one time.")
         return None if cut is None else TimeSplit(cut, end)
-    cut = parse_cut(train_until, facts.in_years, "--train-until")
+    cut = parse_cut(train_until, facts, "--train-until")
     if end is not None and end <= cut:
         raise InputError("--test-until must be later than --train-until.")
     return TimeSplit(cut, end)

@@ -7,7 +7,7 @@ from pyspark.sql import functions as F
 
 from sparklink.adjacency.index import index_fits, with_index
 from sparklink.api.inputs import Common, Job, start
-from sparklink.errors import InputError
+from sparklink.errors import EmptyInput, InputError
 from sparklink.graph import Graph
 from sparklink.io.append import appended
 from sparklink.io.manifest import UNFINISHED, read_manifest
@@ -36,9 +36,9 @@ def ingest(
         raise InputError("--append needs --out, and cannot go with --overwrite.")
     with start(inputs, out, options | Common(overwrite=True) if append else options, Common) as job:
         run = job.run
-        job.destination.require_path()
+        job.destination.require_folder()
         old = _to_extend(job) if append else None
-        graph = appended(run, old, job.graph) if append else job.graph
+        graph = _extended(job, old) if append else job.graph
         if not graph:
             assert old
             log.info("%s has all of that already.", out)
@@ -66,6 +66,16 @@ def _to_extend(job: Job) -> Graph | None:
         raise InputError(f"{folder} is not a stored graph, so nothing can be appended to it.")
     job.options.setdefault("layer_per_file", False)  # The files are days, unless the user says.
     return open_stored(job.run, folder) if kind == "graph" else None
+
+
+def _extended(job: Job, old: Graph | None) -> Graph | None:
+    try:
+        return appended(job.run, old, job.graph)
+    except EmptyInput as reason:
+        if not old:
+            raise
+        log.warning("%s It is passed over.", reason)
+        return None
 
 
 @recorded

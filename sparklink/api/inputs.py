@@ -13,7 +13,7 @@ from graphframes import GraphFrame
 from pyspark.sql import DataFrame
 
 from sparklink.adjacency.csr import distinct
-from sparklink.adjacency.index import Index, index_fits, index_opener, open_index, with_index
+from sparklink.adjacency.index import Index, index_fits, index_opener, indexed_if_large, open_index
 from sparklink.adjacency.names import UNKNOWN, look_up
 from sparklink.adjacency.network import Network, View
 from sparklink.errors import InputError, check_choice, check_range
@@ -25,7 +25,8 @@ from sparklink.io.output import Destination, PathName
 from sparklink.io.roles import IDS, LOCATIONS, PAIRS, Shape
 from sparklink.io.sources import GraphSource, Reading, open_graph, save_skipped
 from sparklink.io.tables import Reader, TableSource
-from sparklink.io.times import DAY, PLAIN_NUMBERS, may_count_days, parse_duration
+from sparklink.io.time_options import PLAIN_NUMBERS, may_count_days, parse_duration
+from sparklink.io.times import DAY
 from sparklink.runtime.cluster import start_run
 from sparklink.runtime.jit import Array
 from sparklink.runtime.location import Location
@@ -75,17 +76,22 @@ class Job:
     @cached_property
     def index(self) -> Index:
         given, infer = self.options.get("locations"), self.options.get("infer_locations", False)
+        if given is None and infer:
+            raise InputError("--infer-locations needs --locations to start from.")
         if given is None:
-            if infer:
-                raise InputError("--infer-locations needs --locations to start from.")
-            return open_index(self.run, self.graph)
+            return open_index(self.run, self._to_open)
         rows = self.places(given, LOCATIONS, self.options.get("location_columns"))
-        return with_locations(open_index(self.run, self.graph), rows, infer, self.settings().seed)
+        return with_locations(
+            open_index(self.run, self._to_open), rows, infer, self.settings().seed
+        )
 
     def index_opener(self) -> Callable[[], Index]:
-        """For tasks. Call it before `index` is used, so that one build serves both."""
-        self.graph = with_index(self.run, self.graph)
-        return index_opener(self.run, self.graph)
+        """For the tasks of a cluster, where an executor builds the index."""
+        return index_opener(self.run, self._to_open)
+
+    @cached_property
+    def _to_open(self) -> Graph:
+        return indexed_if_large(self.run, self.graph)
 
     def settings(self, **known: Any) -> Settings:
         given = {f.name: self.options[f.name] for f in fields(Settings) if f.name in self.options}
@@ -108,7 +114,12 @@ class Job:
 
     def also(self, name: PathName | None) -> Destination | None:
         """A further output, if it is named."""
-        return None if name is None else Destination(self.run, name, self.destination.overwrite)
+        if name is None:
+            return None
+        main, further = self.destination, Destination(self.run, name, self.destination.overwrite)
+        if main.location and further.location and main.location.contains(further.location):
+            raise InputError(f"{name} lies in the output {self.out}, which is written as a whole.")
+        return further
 
     def beside(self, name: PathName | None, ending: str) -> Destination | None:
         """A further output: at `name`, or else named after the main one."""

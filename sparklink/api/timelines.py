@@ -2,7 +2,8 @@
 
 from sparklink.api.inputs import Common, Job
 from sparklink.errors import InputError
-from sparklink.io.times import parse_cut, show_time
+from sparklink.io.time_options import parse_cut
+from sparklink.io.times import show_time
 from sparklink.temporal.timeline import Timeline
 from sparklink.temporal.windows import parse_window
 
@@ -19,11 +20,7 @@ def open_timeline(job: Job, window: str | float, verb: str, plan: str = "auto") 
     facts = job.graph.facts
     facts.require_time(verb)
     size = parse_window(window, facts.in_years)
-    cut = (
-        parse_cut(job.options["until"], facts.in_years, "--until")
-        if "until" in job.options
-        else None
-    )
+    cut = parse_cut(job.options["until"], facts, "--until") if "until" in job.options else None
     job.uses_join(plan, [verb])
     events = job.index.events.of_layer(job.view.layer)
     if cut is not None:

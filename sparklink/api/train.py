@@ -14,7 +14,7 @@ from sparklink.errors import check_choice, check_range
 from sparklink.evaluate.metrics import Estimate
 from sparklink.io.output import PathName
 from sparklink.io.sources import GraphSource
-from sparklink.io.times import parse_cut
+from sparklink.io.time_options import parse_cut
 from sparklink.learn.model import Model
 from sparklink.learn.training import CLASSIFIERS, Course, cross_validate, fit, links_found, prepare
 from sparklink.runtime.record import recorded
@@ -52,12 +52,12 @@ def train(
     check_range("--folds", 2 if folds is None else folds, 2, 100)
     with start(graph, out, options, Scoring) as job:
         run, seed = job.run, job.settings().seed
+        job.destination.require_folder()
         exported = job.also(export)
         job.uses_join(plan, ["train"])
         network, names = job.network(), job.index.names
         if train_until is not None:
-            job.graph.facts.require_time("--train-until")
-            cut = parse_cut(train_until, network.events.in_years, "--train-until")
+            cut = parse_cut(train_until, job.graph.facts, "--train-until")
             events, seen = network.events.as_of(cut)
             network, names = Network(events, job.view), names.filter(seen)
         course = prepare(run, network, features, seed)

@@ -21,6 +21,11 @@ app = typer.Typer(
     context_settings={"max_content_width": 110},
 )
 OPTIONS_BY_COMMAND: dict[str, set[str]] = {}
+AT_RANDOM, BY_TIME = {"holdout", "repeats", "keep_connected"}, {"train_until", "test_until"}
+RIVALS = {
+    "recommend": [({"k"}, {"top"}), ({"score"}, {"model"})],
+    "evaluate": [(AT_RANDOM, BY_TIME)],
+}
 
 
 class _Sectioned(TyperCommand):
@@ -76,6 +81,18 @@ def _properties(table: dict[str, Any], prefix: str) -> list[tuple[str, str]]:
     return found
 
 
+def _chosen(context: typer.Context, given: dict[str, Any]) -> dict[str, Any]:
+    """The options that have a value, less those of a file that the command line rules out."""
+    given = {name: value for name, value in given.items() if value not in (None, [])}
+    sources = {name: context.get_parameter_source(name) for name in given}
+    typed = {name for name, source in sources.items() if source and source.name == "COMMANDLINE"}
+    for pair in RIVALS.get(str(context.command.name), []):
+        for one, other in (pair, pair[::-1]):
+            if one & typed:
+                given = {name: v for name, v in given.items() if name not in other - typed}
+    return given
+
+
 CONFIG = Annotated[
     Path | None,
     typer.Option(
@@ -94,9 +111,7 @@ def command(
             from sparklink.cli.console import running
 
             with running(context.meta.get("spark", {})):
-                function(
-                    **{name: value for name, value in given.items() if value not in (None, [])}
-                )
+                function(**_chosen(context, given))
 
         declared = {"context": typer.Context, **options, **common, "config": CONFIG}
         parameters = [

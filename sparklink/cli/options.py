@@ -38,7 +38,9 @@ COMMON = {
     "header": option(
         bool, "Whether the first row names the columns, if that is unclear.", panel=READING
     ),
-    "date_order": option(str, "dmy or mdy, for dates such as 01/02/2024.", panel=READING),
+    "date_order": option(
+        str, "dmy or mdy for dates such as 01/02/2024, or serial for 45323.", panel=READING
+    ),
     "years": option(str, "Keep these years only, as in 2007-2011.", panel=READING),
     "layer_per_file": option(bool, "Whether each input file is a layer.", panel=READING),
     "skip_bad_rows": flag(

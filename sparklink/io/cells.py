@@ -1,11 +1,13 @@
 """Turning raw columns into typed ones, and saying what is wrong with each row that will not."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparklink.errors import InputError
-from sparklink.io.times import DAY_AND_MONTH, NUMBER, parse_times
+from sparklink.io.times import DAY_AND_MONTH, NAMED_ZONE, NUMBER, parse_times
 from sparklink.runtime.jit import Array
 
 ID_ROLES = ("src", "dst", "id")
@@ -63,6 +65,10 @@ def clean_columns(
     for role, column in raw.items():
         if pa.types.is_dictionary(column.type) or pa.types.is_large_string(column.type):
             column = column.cast(pa.string())
+        elif _is_no_number(role, column.type):
+            column = pa.array(
+                [None if cell is None else str(cell) for cell in column.to_pylist()], pa.string()
+            )
         if role in ID_ROLES + TEXT_ROLES:
             values = column.cast(cell_type(role, column.type))
             missing = values.is_null() if values.type == pa.int64() else pc.equal(values, "")
@@ -92,6 +98,13 @@ def clean_columns(
     return table.filter(good)
 
 
+def _is_no_number(role: str, kind: pa.DataType) -> bool:
+    """Arrow has no cast from such a type; as text, its cells get the usual complaint."""
+    is_moment = pa.types.is_timestamp(kind) or pa.types.is_date(kind)
+    odd = pa.types.is_temporal(kind) or pa.types.is_nested(kind)
+    return odd and not (is_moment and role in ("time", *ID_ROLES, *TEXT_ROLES))
+
+
 def _blank(column: pa.Array) -> Array:
     blank = column.is_null(nan_is_null=True)
     if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
@@ -106,6 +119,8 @@ def _complaint(role: str, value: object) -> str:
         name, limit = DEGREES[role]
         return f"the {name} {value!r} is not a number of degrees from -{limit} to {limit}"
     if role == "time":
+        if re.search(NAMED_ZONE, str(value)):
+            return f"the time {value!r} names its zone; give an offset such as -05:00"
         if pc.match_substring_regex(pa.scalar(str(value)), DAY_AND_MONTH).as_py():
             return f"the date {value!r} is ambiguous or impossible (see --date-order)"
         return f"the time {value!r} is not a number or a date"

@@ -14,10 +14,13 @@ from pyspark.sql import DataFrame
 
 from sparklink.errors import EmptyInput, InputError
 from sparklink.graph import BATCH, Facts, Graph
+from sparklink.io.cells import cell_type
 from sparklink.io.multiplex import EDGES_FILE, Names, open_mpx, open_multiplex_edges
+from sparklink.io.partitions import partition_values
 from sparklink.io.roles import EDGES
 from sparklink.io.tables import OpenTable, Reader, naming
 from sparklink.io.text import decode, head_lines, plain_file
+from sparklink.io.times import check_one_unit
 from sparklink.runtime.location import Location
 from sparklink.runtime.progress import log
 from sparklink.runtime.record import without_secrets
@@ -59,6 +62,7 @@ class Tally:
 
 
 def total_facts(tallies: Sequence[Tally], schema: pa.Schema, **more: Any) -> Facts:
+    check_one_unit([(batch["source"], batch["span"]) for batch in more.get("batches", [])])
     times = [time for tally in tallies for time in tally.span if time is not None]
     return Facts(
         columns=[name for name in schema.names if name != BATCH],
@@ -81,16 +85,17 @@ def read_edges(
 ) -> Graph:
     run = reader.run
     opened = _open_all(reader, sources)
-    tables = [table for table, _ in opened]
+    tables = [table for table, _, _ in opened]
     if layer_per_file is None:
         layer_per_file = len(tables) > 1 and all(map(_may_be_a_layer, tables))
     schema = _common_schema(tables, layer_per_file)
     if years and "time" not in schema.names:
         raise InputError("--years needs a time column, and the input has none.")
     parts, tallies, batches = [], [], []
-    for batch, (table, names) in enumerate(opened):
+    for batch, (table, names, constants) in enumerate(opened):
         layer = re.sub(r"(\.[A-Za-z]\w*)+$", "", table.name.rpartition("/")[2])
-        finish = partial(_finish, run.share(names), {"layer": layer, BATCH: batch}, schema, years)
+        defaults = {"layer": layer, BATCH: batch} | constants
+        finish = partial(_finish, run.share(names), defaults, schema, years)
         skipped_before = len(reader.skipped)
         part, notes = table.load(finish, schema)
         parts.append(part)
@@ -102,20 +107,22 @@ def read_edges(
     facts = total_facts(tallies, schema, skipped_rows=len(reader.skipped), batches=batches)
     if not facts.rows:
         cause = "no row lies in those years" if years else "it has no usable rows"
-        raise InputError(f"{tables[0].name} is empty: {cause}.")
+        error = InputError if reader.skipped else EmptyInput
+        raise error(f"{tables[0].name} is empty: {cause}.")
     stored = {"edges": run.concatenate(parts)}
-    if listed := [names.attributes for _, names in opened if names.attributes]:
+    if listed := [names.attributes for _, names, _ in opened if names.attributes]:
         stored["attributes"] = run.put(pa.concat_tables(listed, promote_options="default"))
     return Graph(run.connect, facts, stored)
 
 
 def _open_all(
     reader: Reader, sources: Sequence[Location | DataFrame]
-) -> list[tuple[OpenTable, Names]]:
+) -> list[tuple[OpenTable, Names, dict[str, object]]]:
     opened, empty = [], []
     for source in sources:
         try:
-            opened.append(_open(reader, source))
+            table, names = _open(reader, source)
+            opened.append((table, names, _from_folders(reader, source, table)))
         except EmptyInput as error:
             empty.append(error)
     if not opened:
@@ -148,6 +155,19 @@ def _open(reader: Reader, source: Location | DataFrame) -> tuple[OpenTable, Name
                 )
             usual = ("src", "dst", "weight", "time")
         return reader.open_text(str(source), path, EDGES, usual), Names()
+
+
+def _from_folders(
+    reader: Reader, source: Location | DataFrame, table: OpenTable
+) -> dict[str, object]:
+    """A time or layer that only a `key=value` folder gives. It joins the table's columns."""
+    if isinstance(source, DataFrame) or reader.columns:
+        return {}
+    lacking = [role for role in ("time", "layer") if role not in table.types]
+    with naming(source):
+        values = partition_values(source, lacking, reader.date_order)
+    table.types |= {role: cell_type(role, pa.string()) for role in values}
+    return values
 
 
 def _may_be_a_layer(table: OpenTable) -> bool:

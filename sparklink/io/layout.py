@@ -7,11 +7,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sparklink.errors import EmptyInput, InputError
-from sparklink.io.roles import SKIP, Shape, given_roles, named_roles, spelled_roles
+from sparklink.io.roles import SKIP, Shape, given_roles, named_roles, plain_name, spelled_roles
 from sparklink.io.times import DAY_AND_MONTH, NUMBER, date_order
 from sparklink.runtime.progress import log
 
-COMMENT_MARKS = ("#", "%")
+COMMENT = r"^\s*[#%]"
+COMMENT_AMONG_HASHTAGS = r"^\s*(%|#($|\s|#))"
+HASHTAG_AS_TARGET = r'"?#?\w[^\s,;|]*[\t;,| ] *"?#\w'
+JSON = r'\s*([\[{]\s*$|\[\s*[\[{]|\{\s*"[^"]*"\s*:)'
+NETWORKX_DATA = r" \{('.*)?\}\s*$"
+DECIMAL_COMMA_LAST = r"([^\s,;|]+ +){2,}[+-]?\d+(,\d+)?\s*"
+PLAINEST_NAMES = {"src", "dst", "source", "target", "from", "to"}
 WHITESPACE = " "
 WHOLE_LINE = "\n"
 SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
@@ -27,6 +33,8 @@ class Layout:
     header_lines: int  # before the first row of data
     date_order: str | None
     header: str  # its line, which files that were joined end to end repeat
+    comment: str = COMMENT
+    from_networkx: bool = False  # Each line ends with a dictionary of attributes.
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -49,15 +57,24 @@ def detect_layout(
     usual: Sequence[str] = (),
 ) -> Layout:
     """`usual` gives the roles of unnamed columns where the file's format fixes them."""
+    hashtags = sum(bool(re.match(HASHTAG_AS_TARGET, line)) for line in lines[:SAMPLE_ROWS]) > 1
+    comment = COMMENT_AMONG_HASHTAGS if hashtags else COMMENT
     content = [
         (number, line)
         for number, line in enumerate(lines)
-        if line.strip(' \t\r,;|"') and not line.lstrip().startswith(COMMENT_MARKS)
+        if line.strip(' \t\r,;|"') and not re.match(comment, line)
         if not re.fullmatch(r"sep=.\s*", line)
     ]
     if not content:
         raise EmptyInput("The file is empty: it has no rows of data.")
     sample = content[:SAMPLE_ROWS]
+    if re.match(JSON, sample[0][1]):
+        raise InputError("It is JSON. Save it as CSV or Parquet, or pass Spark's DataFrame of it.")
+    if "dst" in shape.roles and all(re.search(NETWORKX_DATA, line) for _, line in sample):
+        weighted = "weight" in shape.roles and any("'weight':" in line for _, line in sample)
+        log.info("Of NetworkX's attributes, only a weight is read.")
+        roles = ["src", "dst", "weight" if weighted else SKIP]
+        return Layout(WHITESPACE, roles, sample[0][0], None, "", comment, from_networkx=True)
     separator = _separator([line for _, line in sample], shape)
     rows = [_trimmed(split_line(line, separator)) for _, line in sample]
     names, first = (None, 0) if header is False else _header(rows, shape, forced=bool(header))
@@ -82,8 +99,9 @@ def detect_layout(
     order = None
     if "time" in roles:
         at = roles.index("time")
-        order = date_order(row[at] for row in rows[first:] if len(row) > at)
-    return Layout(separator, roles, sample[first][0], order, header_line)
+        name = names[at] if names and at < len(names) else ""
+        order = date_order((row[at] for row in rows[first:] if len(row) > at), name)
+    return Layout(separator, roles, sample[first][0], order, header_line, comment)
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -111,6 +129,8 @@ def _separator(lines: Sequence[str], shape: Shape) -> str:
     for separator in SEPARATORS[:-1]:
         if _spells_required(split_line(lines[0], separator), shape):
             return separator
+    if all(re.fullmatch(DECIMAL_COMMA_LAST, line) for line in lines[1:][-200:] or lines):
+        return WHITESPACE
     for separator in SEPARATORS:
         widths = [len(split_line(line.strip(" \t"), separator)) for line in lines[-200:]]
         if 2 * sum(width > 1 for width in widths) >= len(widths):
@@ -159,7 +179,8 @@ def _names_columns(row: list[str], below: list[list[str]], shape: Shape) -> bool
     spelled = set(spelled_roles(row, shape))
     if len(row) < _usual_width(below or [row]) - 1 or (len(row) > 1 and len(spelled) == 1):
         return False
-    if _recurs(row[: len(shape.required)], [other for other in below if other != row]):
+    ends, others = row[: len(shape.required)], [other for other in below if other != row]
+    if not set(map(plain_name, ends)) <= PLAINEST_NAMES and _recurs(ends, others):
         return False
     # `user,friend` spells only one end, but `alice,target` is a link.
     generic = len(row) > 1 and spelled_roles(row[:1], Shape(("id",))) == ["id"]

@@ -72,16 +72,23 @@ class Destination:
 
     def write_folder(self, folder: Location, kind: str, **facts: Any) -> Location:
         """Publish a scratch folder, with a manifest that marks it as sparklink's."""
-        self.require_path()
+        self.require_folder()
         return self._write_folder(folder, kind, **facts)
 
     def write_text(self, text: str) -> None:
-        self.require_path()
+        self._require_path()
         file = self.run.new_path()
         file.write_bytes(text.encode())
         self._write_file(self.run.locate(file), "page")
 
-    def require_path(self) -> None:
+    def require_folder(self) -> None:
+        self._require_path()
+        if (target := self.location) and (
+            target.name.lower().endswith(FILES) or (target.exists() and not target.is_folder())
+        ):
+            raise InputError(f"This output is a folder, but {self.name} names a file.")
+
+    def _require_path(self) -> None:
         if self.table:
             raise InputError(f"This output is a folder or file, so it cannot be {self.name}.")
 
@@ -149,6 +156,13 @@ class Destination:
             _check_own(target, manifest, kind)
         elif not target.name.lower().endswith(FILES) and not _manifest_of(target).exists():
             raise InputError(f"{target} is a file that sparklink did not write; it stays.")
+        elif kind:
+            raise InputError(f"{target} is a file, which no folder replaces; it stays.")
+
+
+def is_result(entry: Location) -> bool:
+    """Whether sparklink wrote the file or folder."""
+    return bool(read_manifest(entry)) or _manifest_of(entry).exists()
 
 
 def _manifest_of(file: Location) -> Location:

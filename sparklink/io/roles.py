@@ -3,18 +3,20 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import permutations
 
 from sparklink.errors import InputError, check_choice
 from sparklink.runtime.progress import log
 
-NODE = "(node|user|vertex|author|actor|person|account|member|name|id)"
+SOMEONE = "node|user|vertex|author|actor|person|account|member"
+NODE = f"({SOMEONE}|name|id)"
+STARTS = "(src|source|from|sender|head|follower|origin|ego)"
+ENDS = "(dst|destination|dest|target|to|receiver|recipient|tail|followee|followed|friend|alter)"
+ROW_NUMBER = r"|index(level\d)?|unnamed\d+|row(id|num|number)?"
 SUFFIX = f"{NODE}?(id)?"
 SPELLINGS = {
-    "src": f"(src|source|from|sender|head|follower|origin|ego){SUFFIX}|{NODE}(id)?[1a](id)?",
-    "dst": (
-        "(dst|dest|destination|target|to|receiver|recipient|tail|followee|followed|friend|alter)"
-        f"{SUFFIX}|{NODE}(id)?[2b](id)?"
-    ),
+    "src": f"{STARTS}{SUFFIX}|{NODE}(id)?[1a](id)?",
+    "dst": f"{ENDS}{SUFFIX}|{NODE}(id)?[2b](id)?",
     "weight": "(edge|link)?(weights?|w|wt|count|strength|value)",
     "time": "(event|unix|created)?(time|timestamp|ts|t|date|datetime|year|day|epoch)(utc|ms)?"
     "|createdat",
@@ -76,8 +78,7 @@ SEEDS = Shape(
 
 def spelled_roles(names: Sequence[str], shape: Shape) -> list[str]:
     """Each column's role by its name. A column named exactly as a role has first claim."""
-    plain = [re.sub(r"\(.*\)|[\W_]", "", name.lower()) for name in names]
-    roles = [SKIP] * len(names)
+    plain, roles = list(map(plain_name, names)), [SKIP] * len(names)
     for role in shape.roles:
         free = [i for i in range(len(names)) if roles[i] == SKIP]
         found = [i for i in free if plain[i] == role]
@@ -87,7 +88,18 @@ def spelled_roles(names: Sequence[str], shape: Shape) -> list[str]:
             raise InputError(f"Columns {clash} could each be {role}. Choose with {shape.option}.")
         if found:
             roles[found[0]] = role
+    if "dst" in shape.roles and not {"src", "dst"} & set(roles):
+        for start, end in permutations(range(len(names)), 2):  # as in from_address, to_address
+            if re.fullmatch(
+                rf"{STARTS}(?P<what>.+) {ENDS}(?P=what)", f"{plain[start]} {plain[end]}"
+            ):
+                roles[start], roles[end] = "src", "dst"
+                break
     return roles
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"\(.*\)|[\W_]", "", name.lower())
 
 
 def named_roles(names: Sequence[str], shape: Shape) -> list[str]:
@@ -96,17 +108,35 @@ def named_roles(names: Sequence[str], shape: Shape) -> list[str]:
     roles = spelled_roles(names, shape)
     if {"lat", "label"} & set(shape.required):
         _check_places(names, roles, shape)
-    for role in shape.required:
-        if role not in roles:
-            if SKIP not in roles:
-                raise InputError(f"There is no {role} column among: {', '.join(names)}.")
-            log.info("Taking the column %r as %s.", names[roles.index(SKIP)], role)
-            roles[roles.index(SKIP)] = role
+    missing = [role for role in shape.required if role not in roles]
+    for role, place in zip(missing, _stand_ins(names, roles, missing, shape), strict=False):
+        log.info("Taking the column %r as %s.", names[place], role)
+        roles[place] = role
     if shape.keep_others:
         return [
             OTHER + n if role == SKIP and n else role for role, n in zip(roles, names, strict=True)
         ]
     return roles
+
+
+def _stand_ins(
+    names: Sequence[str], roles: list[str], missing: list[str], shape: Shape
+) -> list[int]:
+    """The free columns, without those that only number the rows."""
+    free = {place: plain_name(names[place]) for place, role in enumerate(roles) if role == SKIP}
+    if len(free) < len(missing):
+        raise InputError(f"There is no {missing[len(free)]} column among: {', '.join(names)}.")
+    named = [place for place in free if not re.fullmatch(ROW_NUMBER, free[place])]
+    places = named if len(named) >= len(missing) else list(free)
+    if len(places) == len(missing) or "id" not in [free[p] for p in places[: len(missing)]]:
+        return places
+    nodes = [place for place in places if re.fullmatch(f"({SOMEONE})(id|name)?", free[place])]
+    if len(nodes) != len(missing):
+        raise InputError(
+            f"Among {', '.join(names)}, the id could number the rows or be the {missing[0]}. "
+            f"Name the columns src and dst, or choose with {shape.option}."
+        )
+    return nodes
 
 
 def _check_places(names: Sequence[str], roles: list[str], shape: Shape) -> None:

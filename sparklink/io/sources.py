@@ -19,7 +19,7 @@ from sparklink.io.csv_file import append_csv
 from sparklink.io.dblp import is_dblp, read_dblp
 from sparklink.io.edges import Years, read_edges
 from sparklink.io.multiplex import EDGES_FILE
-from sparklink.io.output import PathName
+from sparklink.io.output import PathName, is_result
 from sparklink.io.papers import is_paper_table, read_paper_table
 from sparklink.io.roles import NODES, OTHER
 from sparklink.io.store import open_stored
@@ -28,6 +28,8 @@ from sparklink.runtime.location import Location
 from sparklink.runtime.progress import log
 from sparklink.runtime.run import Run
 
+DUMP_FILE = r".*dblp.*\.xml(\.\w+)?"
+BAD_ROWS = r"\.bad-rows(-\d+)?\.csv$"
 GraphSource: TypeAlias = Graph | GraphFrame | TableSource | Sequence[TableSource]
 
 
@@ -92,12 +94,12 @@ def _read_raw(run: Run, sources: Sequence, out: PathName | None, reading: Readin
         reading.get("date_order"),
         reading.get("skip_bad_rows", False),
     )
-    parts = [part for source in sources for part in _graph_files(reader.sources(source))]
+    parts = [part for source in sources for part in _graph_files(run, reader.sources(source))]
     years = _parse_years(reading.get("years"))
     dumps = [part for part in parts if isinstance(part, Location) and is_dblp(part)]
     if dumps:
         if len(dumps) < len(parts):
-            raise InputError("DBLP XML cannot be combined with edge tables in one graph.")
+            raise InputError(f"{dumps[0]} is XML, which cannot be in one graph with edge tables.")
         return read_dblp(run, dumps, years)
     if len(parts) == 1 and isinstance(parts[0], Location) and is_paper_table(run, parts[0]):
         return read_paper_table(run, parts[0], years)
@@ -107,10 +109,16 @@ def _read_raw(run: Run, sources: Sequence, out: PathName | None, reading: Readin
     return graph
 
 
-def _graph_files(parts: Sequence[Location | DataFrame]) -> Sequence[Location | DataFrame]:
+def _graph_files(run: Run, parts: Sequence[Location | DataFrame]) -> Sequence[Location | DataFrame]:
     """In a data set's folder, the files beside the dump or the multiplex only describe it."""
     files = [part for part in parts if isinstance(part, Location)]
-    main = [file for file in files if re.fullmatch(EDGES_FILE, file.name) or is_dblp(file)]
+    # Predictions that were saved beside the links must not come back as links.
+    own = {file.uri for file in files if is_result(file) or re.search(BAD_ROWS, file.name)}
+    if 0 < len(own) < len(parts):
+        log.info("Passing over %s of sparklink's own outputs among the inputs.", len(own))
+        run.input_files -= own
+        parts = [part for part in parts if isinstance(part, DataFrame) or part.uri not in own]
+    main = [file for file in files if re.fullmatch(f"{EDGES_FILE}|{DUMP_FILE}", file.name)]
     if 0 < len(main) < len(parts):
         log.info("Of those files, %s holds the graph.", ", ".join(file.name for file in main))
     return main or parts

@@ -1,7 +1,7 @@
 """Any table (text, Parquet, a catalog table, a DataFrame) as checked Parquet with named roles."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -9,15 +9,18 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 
 from sparklink.errors import InputError, check_choice
 from sparklink.io.catalog import CatalogTable
-from sparklink.io.cells import cell_type, clean_columns
-from sparklink.io.layout import Layout, detect_layout
+from sparklink.io.cells import ID_ROLES, cell_type, clean_columns
+from sparklink.io.layout import SAMPLE_ROWS, Layout, detect_layout
 from sparklink.io.manifest import read_manifest
+from sparklink.io.partitions import first_partition_file, read_partitions
 from sparklink.io.roles import SKIP, Shape, given_roles, named_roles
 from sparklink.io.text import LONGEST_LINE, decode, head_lines, parse_piece, plain_file, row_numbers
+from sparklink.io.times import DATE_ORDERS, date_order
 from sparklink.runtime.location import Location
 from sparklink.runtime.progress import step
 from sparklink.runtime.run import Output, Piece, Run
@@ -49,7 +52,7 @@ class Reader:
 
     def __post_init__(self) -> None:
         if self.date_order:
-            self.date_order = check_choice("date order", self.date_order, ["dmy", "mdy"])
+            self.date_order = check_choice("date order", self.date_order, DATE_ORDERS)
 
     def sources(self, source: TableSource | Location) -> Sequence[Location | DataFrame]:
         """What a name stands for: a table, a Parquet folder, or the files of a folder or glob."""
@@ -76,8 +79,9 @@ class Reader:
                 f"{entry} holds a table's old versions too. Read it from a catalog, as table:NAME."
             )
         folders = [child for child in children if child.is_folder()]
-        if any("=" in folder.name for folder in folders):  # Partition folders hold columns too.
-            return [self._noted(self.run.frame(entry), str(entry))]
+        file = first_partition_file(entry)
+        if file and (is_parquet(file) or "." not in file.name):  # Hive's files have no ending.
+            return [self._noted(read_partitions(self.run, entry, file), str(entry))]
         if children and not folders and all(map(is_parquet, children)):
             self.run.input_files.update(child.uri for child in children)
             return [entry]
@@ -114,11 +118,15 @@ class Reader:
     def open_text(self, name: str, path: Path, shape: Shape, usual: Sequence[str]) -> "OpenTable":
         head = head_lines(path)
         layout = detect_layout(decode(head), shape, self.columns, self.header, usual)
-        layout = replace(layout, date_order=self.date_order or layout.date_order)
+        layout = replace(layout, date_order=self.order_given(layout.date_order))
         types = {role: cell_type(role, pa.string()) for role in layout.roles if role != SKIP}
         return TextTable(
             self, name, types, path, layout, sum(map(len, head[: layout.header_lines]))
         )
+
+    def order_given(self, proven: str | None) -> str | None:
+        """The user's order of day and month says nothing about dates that are plain numbers."""
+        return proven if proven in ("ymd", "serial") else self.date_order or proven
 
     def _roles(self, names: list[str], shape: Shape) -> list[str]:
         if self.columns:
@@ -204,14 +212,16 @@ class ParquetTable(OpenTable):
     def _load(
         self, finish: Callable[[pa.Table], Output], schema: pa.Schema
     ) -> tuple[Location, list[Any], list[BadRow]]:
-        names, order = self.names, self.reader.date_order
-
+        names, order = self.names, self.reader.order_given(self._proven_order())
+        integers = [role for role in ID_ROLES if self.types.get(role) == pa.int64()]
         columns = set(self.reader.run.schema(self.table).names)
 
         def check(part: pa.Table) -> Output:
             if odd := columns.symmetric_difference(part.schema.names):
                 raise InputError(f"Only some of its files have the column {min(odd)}.")
             raw = {role: part[name].combine_chunks() for role, name in names.items()}
+            if mixed := [r for r in integers if cell_type(r, raw[r].type) != pa.int64()]:
+                raise InputError(f"Its {mixed[0]} holds integers in some files and text in others.")
             problems: dict[int, str] = {}
             rows, note = finish(clean_columns(raw, order, problems))
             bad = [
@@ -226,6 +236,16 @@ class ParquetTable(OpenTable):
             numbered += [BadRow(self.name, before + row, cause, text) for row, cause, text in bad]
             before += size
         return table, [note for note, _, _ in notes], numbered
+
+    def _proven_order(self) -> str | None:
+        if not (name := self.names.get("time")):
+            return None
+        for file in self.table.children() if self.table.is_folder() else [self.table]:
+            with suppress(pa.ArrowException, KeyError):  # Reading its rows will name the fault.
+                parts = pq.ParquetFile(self.reader.run.fetch(file))
+                for rows in parts.iter_batches(SAMPLE_ROWS, columns=[name]):
+                    return date_order(rows[name].drop_null().cast(pa.string()).to_pylist())
+        return None
 
 
 def is_parquet(file: Location) -> bool:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from sparklink.errors import EmptyInput, InputError
 from sparklink.io.cells import clean_columns, unescape_formulas
-from sparklink.io.layout import COMMENT_MARKS, WHITESPACE, WHOLE_LINE, Layout, split_line
+from sparklink.io.layout import NETWORKX_DATA, WHITESPACE, WHOLE_LINE, Layout, split_line
 from sparklink.io.roles import SKIP
 from sparklink.runtime.jit import Array
 from sparklink.runtime.location import Location
@@ -62,14 +62,17 @@ def parse_piece(
 ) -> tuple[pa.Table, list[tuple[int, str, str]]]:
     """The typed rows that start in the piece, and (offset, cause, text) of bad ones."""
     starts, lines = _own_lines(piece)
+    if pc.any(pc.starts_with(lines, BOM.decode())).as_py():  # Files were joined end to end.
+        lines = pc.utf8_ltrim(lines, BOM.decode())
     trimmed = pc.ascii_trim_whitespace(lines)
     wanted = pc.not_equal(pc.ascii_ltrim(trimmed, ',;|" \t'), "")
     wanted = pc.and_(wanted, pc.not_equal(trimmed, layout.header))
-    for mark in COMMENT_MARKS:
-        wanted = pc.and_not(wanted, pc.starts_with(trimmed, mark))
+    marked = pc.or_(pc.starts_with(trimmed, "#"), pc.starts_with(trimmed, "%"))
+    comments = pc.match_substring_regex(trimmed.filter(marked), layout.comment)
+    wanted = pc.and_not(wanted, pc.replace_with_mask(marked, marked, comments))
     kept = np.flatnonzero(wanted.to_numpy(zero_copy_only=False) & (starts >= data_start))
     lines = (lines if layout.separator == "\t" else trimmed).take(kept)
-    rows = _split(lines, layout.separator)
+    rows = _split(_with_weight(lines) if layout.from_networkx else lines, layout.separator)
     bounds = rows.offsets.to_numpy()
     cells = rows.values
     if layout.separator != WHITESPACE:
@@ -115,6 +118,13 @@ def _own_lines(piece: Piece) -> tuple[Array, pa.Array]:
         where = piece.offset + piece.start
         raise InputError(f"Text after byte {where:,} is not UTF-8. Save it as UTF-8.") from None
     return bounds[:-1].astype(np.int64) + piece.offset, lines
+
+
+def _with_weight(lines: pa.Array) -> pa.Array:
+    """NetworkX's dictionary of attributes, replaced by the weight in it."""
+    weight = r" \{.*'weight': (?:np\.\w+\()?([^,)}]+).*\}$"
+    lines = pc.replace_substring_regex(lines, weight, r" \1")
+    return pc.replace_substring_regex(lines, NETWORKX_DATA, " 1")
 
 
 def _split(lines: pa.Array, separator: str) -> pa.ListArray:

@@ -11,7 +11,7 @@ from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from sparklink.adjacency.index import open_index
+from sparklink.adjacency.index import indexed_if_large, open_index
 from sparklink.adjacency.names import UNKNOWN, look_up
 from sparklink.adjacency.network import Network, View
 from sparklink.geo.positions import with_locations
@@ -19,7 +19,7 @@ from sparklink.geo.seeds import read_places
 from sparklink.io.roles import LOCATIONS
 from sparklink.io.sources import open_graph
 from sparklink.io.tables import Reader
-from sparklink.io.times import parse_cut
+from sparklink.io.time_options import parse_cut
 from sparklink.learn.features import Featurizer, Recipe, make_recipe
 from sparklink.runtime.cluster import start_run
 from sparklink.runtime.run import Output, Run
@@ -72,7 +72,7 @@ class PairFeatures(Transformer, DefaultParamsReadable, DefaultParamsWritable):
     def _open(self, run: Run) -> tuple[pa.Array, Network, Recipe]:
         graph = open_graph(run, self.getOrDefault(self.graph))
         index, until, layer = (
-            open_index(run, graph),
+            open_index(run, indexed_if_large(run, graph)),
             self.getOrDefault(self.until),
             self.getOrDefault(self.layer),
         )
@@ -80,8 +80,7 @@ class PairFeatures(Transformer, DefaultParamsReadable, DefaultParamsWritable):
             index = with_locations(index, read_places(Reader(run), locations, LOCATIONS), False, 0)
         names, events = index.names, index.events
         if until is not None:
-            graph.facts.require_time("`until`")
-            events, seen = events.as_of(parse_cut(until, graph.facts.in_years, "until"))
+            events, seen = events.as_of(parse_cut(until, graph.facts, "`until`"))
             names = names.filter(seen)
         network = Network(events, View(layer=layer and graph.facts.layer_named(layer)))
         return (

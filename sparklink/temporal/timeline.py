@@ -7,7 +7,8 @@ import numpy as np
 from sparklink.adjacency.csr import distinct
 from sparklink.adjacency.events import Events
 from sparklink.errors import InputError
-from sparklink.io.times import DAY, PLAIN_NUMBERS, may_count_days, show_time
+from sparklink.io.time_options import PLAIN_NUMBERS, may_count_days
+from sparklink.io.times import DAY, show_time
 from sparklink.runtime.jit import Array
 from sparklink.temporal.windows import Window
 

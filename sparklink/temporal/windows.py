@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sparklink.errors import InputError
-from sparklink.io.times import DAY, UNITS, parse_duration, split_duration
+from sparklink.io.time_options import UNITS, parse_duration, split_duration
+from sparklink.io.times import DAY
 from sparklink.runtime.jit import Array
 
 MOST_WINDOWS = 100_000

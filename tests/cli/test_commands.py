@@ -49,6 +49,7 @@ def test_an_option_file_gives_defaults_and_flags_win(cli, write, tmp_path):
     arguments = "recommend", write("h,a\nh,b\nh,c"), "--config", write(toml, "job.toml")
     assert cli(*arguments)[0] == 0 and len(out.read_text().splitlines()) == 4
     assert cli(*arguments, "--k", 2)[0] == 0 and len(out.read_text().splitlines()) == 7
+    assert cli(*arguments, "--top", 1)[0] == 0 and len(out.read_text().splitlines()) == 2
     assert "colour" in cli("stats", out, "--config", write("colour = 1", "bad.toml"))[2]
 
 

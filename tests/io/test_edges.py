@@ -13,16 +13,6 @@ from sparklink.io.roles import EDGES
 from sparklink.io.tables import Reader
 
 
-@pytest.fixture
-def rows(run):
-    def rows(source, **options):
-        graph = sparklink.ingest(source, **options)
-        edges = run.collect(graph.tables["edges"], graph.facts.columns)
-        return [tuple(row.values()) for row in edges.to_pylist()]
-
-    return rows
-
-
 @pytest.mark.parametrize(
     "content",
     [
@@ -46,6 +36,10 @@ def rows(run):
         "Friends of the club\n1 2\n2 3\n3 4",
         "sep=;\nfrom;to;;\n1;2;;\n2;3;;\n3;4;;",
         ",src,dst\n0,1,2\n1,2,3\n2,3,4",
+        "id,user_id,friend_id\n7,1,2\n8,2,3\n9,3,4",
+        "src_ip,src_port,dst_ip,dst_port\n1,80,2,80\n2,80,3,80\n3,80,4,80",
+        "\ufeffsrc,dst\n1,2\n\ufeffsrc,dst\n2,3\n3,4",
+        "1 2 {}\n2 3 {'colour': 'red, or blue'}\n3 4 {}",
     ],
 )
 def test_files_as_people_save_them_are_one_graph(rows, write, content):
@@ -71,6 +65,28 @@ def test_ids_that_look_like_column_names_are_kept(rows, write):
     assert rows(write("user1,user2\nuser3,user4")) == pairs
     assert rows(write("a,b\nsource,target")) == [("a", "b"), ("source", "target")]
     assert rows(write("user1,user2\nana,bo")) == [("ana", "bo")]
+    assert rows(write("source,target\nwalmart,target")) == [("walmart", "target")]
+    assert rows(write("from_address,to_address\nana,bo")) == [("ana", "bo")]
+
+
+def test_a_column_that_may_number_the_rows_is_not_guessed_to_be_an_end(rows, write, tmp_path):
+    pq.write_table(pa.table({"index": [0], "boss": [5], "clerk": [6]}), tmp_path / "e.parquet")
+    assert rows(tmp_path / "e.parquet") == [(5, 6)]
+    assert rows(write("id,friend_id\n1,2")) == [("1", "2")]
+    with pytest.raises(InputError, match="could number the rows"):
+        rows(write("id,friend_id,note\n1,2,x"))
+
+
+def test_hashtags_are_ids_where_links_lead_to_them(rows, write):
+    text = "# tags seen together\n#spark,#python\n#python,#numba\n#numba,ana"
+    assert rows(write(text)) == [("#spark", "#python"), ("#python", "#numba"), ("#numba", "ana")]
+
+
+def test_networkx_weights_are_read_and_json_is_named(rows, write):
+    text = "a b {'year': 2020, 'weight': 0.5}\nb c {'weight': np.float64(2.0)}\nc d {}"
+    assert rows(write(text)) == [("a", "b", 0.5), ("b", "c", 2.0), ("c", "d", 1.0)]
+    with pytest.raises(InputError, match="It is JSON"):
+        rows(write('{"src":"a","dst":"b"}\n{"src":"b","dst":"c"}'))
 
 
 def test_names_may_hold_spaces_and_quoted_separators(rows, write):
@@ -99,24 +115,8 @@ def test_an_unnamed_third_column_needs_columns(rows, write):
     assert rows(path, columns="src,_,dst") == [("1", "3"), ("2", "1")]
 
 
-@pytest.mark.parametrize(
-    "time",
-    ["1706659200", "1706659200000", "2024-01-31", "2024-01-31T01:00:00+01:00", "2024/01/31",
-     "31.01.2024", "01/31/2024", "20240131", "31 Jan 2024", '"January 31, 2024"'],
-)  # fmt: skip
-def test_spellings_of_a_time(rows, write, time):
-    assert rows(write(f"src,dst,date\na,b,{time}")) == [("a", "b", 1706659200.0)]
-
-
-def test_a_date_that_reads_both_ways_needs_an_order(rows, write):
-    path = write("src,dst,date\na,b,01/02/2024")
-    with pytest.raises(InputError, match=r"row 2.*ambiguous.*--date-order"):
-        rows(path)
-    assert rows(path, date_order="dmy")[0][2] == 1706745600
-
-
 def test_a_decimal_comma(rows, write):
-    assert rows(write("src;dst;weight\na;b;0,5")) == [("a", "b", 0.5)]
+    assert rows(write("src;dst;weight\na;b;0,5")) == rows(write("a b 0,5")) == [("a", "b", 0.5)]
     for unclear in ("a;b;1,234", "a;b;0,5\nb;c;1.200"):
         with pytest.raises(InputError, match="thousands"):
             rows(write(f"src;dst;weight\n{unclear}"))

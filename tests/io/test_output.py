@@ -70,6 +70,31 @@ def test_odd_but_real_paths(write, tmp_path):
         sparklink.stats(folder)
 
 
+def test_a_folder_never_replaces_a_file(write, tmp_path):
+    mine = write("x,y", "all.csv")
+    for options in ({"append": True}, {"overwrite": True}):
+        with pytest.raises(InputError, match="names a file"):
+            sparklink.ingest(write(PATH), mine, **options)
+    with pytest.raises(InputError, match="no folder replaces"):
+        recommend(write(PATH), write("<p>", "page.html"), overwrite=True)
+    assert (mine.read_text(), (tmp_path / "page.html").read_text()) == ("x,y", "<p>")
+    with pytest.raises(InputError, match="lies in the output"):
+        sparklink.evaluate(mine, tmp_path / "ev", report=tmp_path / "ev" / "report.html")
+
+
+def test_outputs_beside_the_input_do_not_come_back_as_links(write, tmp_path):
+    write("src,dst\na,b\nb,c\nshort")
+    for _ in range(2):
+        recommend(tmp_path, tmp_path / "links.csv", skip_bad_rows=True, overwrite=True)
+    for source in (tmp_path, tmp_path / "*.csv"):
+        assert (
+            sparklink.ingest(source, tmp_path / "g", append=True, skip_bad_rows=True).facts.rows
+            == 2
+        )
+    assert sparklink.ingest(write("", "none.txt"), tmp_path / "g", append=True).facts.rows == 2
+    assert sparklink.stats(tmp_path / "links.csv")["links"] == 1
+
+
 def test_overwrite_spares_what_a_user_put_in_an_output(write, tmp_path):
     recommend(write(PATH), tmp_path / "out")
     (tmp_path / "out" / "notes").mkdir()

@@ -1,0 +1,35 @@
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+import pytest
+
+from sparklink import InputError
+
+WRITERS = {"p.csv": pyarrow.csv.write_csv, "p.parquet": pq.write_table}
+
+
+def save(folder, name, **columns):
+    folder.mkdir(parents=True, exist_ok=True)
+    WRITERS[f"p.{name.partition('.')[2]}"](pa.table(columns), folder / name)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_folder_names_give_times_however_the_files_are_named(rows, tmp_path, name):
+    save(tmp_path / "date=20240131", name, src=["a"], dst=["b"])
+    save(tmp_path / "date=20240201", name, src=["b"], dst=["c"])
+    expected = [("a", "b", 1706659200), ("b", "c", 1706745600)]
+    assert sorted(rows(tmp_path)) == rows(tmp_path / "date=*") == expected
+    assert rows(tmp_path / "date=20240131") == expected[:1]
+
+
+def test_ids_in_folder_names_stay_as_typed(rows, tmp_path):
+    for source in ("007", "7"):
+        save(tmp_path / f"src={source}", "p.parquet", dst=["b"])
+    assert sorted(rows(tmp_path)) == [("007", "b"), ("7", "b")]
+
+
+def test_parts_whose_ids_differ_in_type_are_refused(rows, tmp_path):
+    save(tmp_path, "1.parquet", src=[1], dst=[2])
+    save(tmp_path, "2.parquet", src=["7"], dst=["007"])
+    with pytest.raises(InputError, match="integers in some files and text in others"):
+        rows(tmp_path)
