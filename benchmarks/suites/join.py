@@ -1,4 +1,4 @@
-"""The join plan on DBLP, with its shuffle, against a self-join stopped once it has lost."""
+"""The join plan on DBLP, with its shuffle, against a self-join that is stopped once far behind."""
 
 import threading
 from contextlib import suppress
@@ -12,6 +12,8 @@ from benchmarks.harness import Inputs, compare, timed
 from benchmarks.peers.self_join import self_join
 from benchmarks.watch import peak, size_on_disk
 
+STOP_PEER_AT_RATIO = 5
+
 
 def run(inputs: Inputs) -> None:
     spark = sparklink.session({"spark.local.dir": str(inputs.out("spark"))})
@@ -21,7 +23,7 @@ def run(inputs: Inputs) -> None:
     with peak(shuffle) as our_disk:
         ours = timed(partial(recommend, score="resource_allocation", plan="join"))
     print(f"The join plan: {ours}, and at most {our_disk.gigabytes:.1f} GB of shuffle", flush=True)
-    limit = threading.Timer(1.1 * ours.seconds, spark.sparkContext.cancelAllJobs)
+    limit = threading.Timer(STOP_PEER_AT_RATIO * ours.seconds, spark.sparkContext.cancelAllJobs)
 
     def peer() -> None:
         with suppress(Py4JJavaError):

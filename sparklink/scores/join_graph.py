@@ -30,7 +30,7 @@ class JoinGraph:
 
     def in_ranks(self, pairs: DataFrame, how: str = "inner") -> DataFrame:
         """Adds `u` and `v`, the ranks of `src` and `dst`."""
-        return _in_ranks(self.nodes, pairs, how)
+        return _looked_up(self.nodes, "node", pairs, how)
 
 
 def stored(run: Run, frame: DataFrame) -> DataFrame:
@@ -64,55 +64,67 @@ def join_graph(run: Run, graph: Graph, view: View, excluded: DataFrame | None) -
         weight = weight * F.pow(0.5, age / view.half_life)
     summed = (ordered_sum(weight) if view.weighted else F.lit(1.0)).alias("weight")
     ends = F.least("src", "dst").alias("src"), F.greatest("src", "dst").alias("dst")
-    links = stored(run, events.groupBy(*ends).agg(summed))
-    directed = stored(run, events.groupBy("src", "dst").agg(summed)) if view.directed else links
-    nodes = _ranked_nodes(run, graph.vertices, links, directed, view)
+    text = F.col("id").cast("string")
+    digits = F.when(text.rlike(DIGITS), F.length(text)).asc_nulls_last()
+    nodes = numbered(run, graph.vertices, "number", digits, text.asc())
 
-    def arcs_of(pairs: DataFrame, *more: str) -> DataFrame:
-        ranked = _in_ranks(nodes, pairs, "inner")
+    def in_numbers(pairs: DataFrame) -> DataFrame:
+        """The joins that follow cost far less on numbers than on names."""
+        found = _looked_up(nodes, "number", pairs, "inner")
+        return stored(run, found.select(F.col("u").alias("src"), F.col("v").alias("dst"), "weight"))
+
+    links = in_numbers(events.groupBy(*ends).agg(summed))
+    directed = in_numbers(events.groupBy("src", "dst").agg(summed)) if view.directed else links
+    ranked = _ranked_nodes(run, nodes, links, directed, view)
+
+    def arcs_of(pairs: DataFrame, *more: str, nodes: DataFrame = ranked) -> DataFrame:
         ways = "struct(u src, v dst)" + ("" if view.directed else ", struct(v src, u dst)")
-        return ranked.selectExpr(f"inline(array({ways}))", *more)
+        return _looked_up(nodes, "node", pairs, "inner").selectExpr(f"inline(array({ways}))", *more)
 
-    arcs = stored(run, arcs_of(directed, "weight"))
+    by_number = ranked.select(F.col("number").alias("id"), "node")
+    arcs = stored(run, arcs_of(directed, "weight", nodes=by_number))
     known = arcs_of(target) if view.merged else arcs.select("src", "dst")
     if excluded is not None:
         known = known.union(arcs_of(excluded))
     confirm_unchanged(graph)
-    return JoinGraph(run, view, nodes, arcs, known)
+    return JoinGraph(run, view, ranked, arcs, known)
 
 
-def _in_ranks(nodes: DataFrame, pairs: DataFrame, how: str) -> DataFrame:
+def _looked_up(nodes: DataFrame, column: str, pairs: DataFrame, how: str) -> DataFrame:
+    """Adds `u` and `v`, that column of the nodes `src` and `dst`."""
     for end, rank in (("src", "u"), ("dst", "v")):
         same_type = pairs.schema[end].dataType == nodes.schema["id"].dataType
         kind = nodes.schema["id"].dataType if same_type else "string"
-        lookup = nodes.select(F.col("id").cast(kind).alias("key"), F.col("node").alias(rank))
+        lookup = nodes.select(F.col("id").cast(kind).alias("key"), F.col(column).alias(rank))
         pairs = pairs.join(lookup, F.col(end).cast(kind) == F.col("key"), how).drop("key")
     return pairs
 
 
 def _ranked_nodes(
-    run: Run, vertices: DataFrame, links: DataFrame, directed: DataFrame, view: View
+    run: Run, nodes: DataFrame, links: DataFrame, directed: DataFrame, view: View
 ) -> DataFrame:
     from graphframes.lib import AggregateMessages as AM  # It imports all of Spark ML.
 
-    text = F.col("id").cast("string")
-    digits = F.when(text.rlike(DIGITS), F.length(text)).asc_nulls_last()
-    nodes = numbered(run, vertices, "number", digits, text.asc())
+    vertices = nodes.select(F.col("number").alias("id"))
 
     def gathered(edges: DataFrame, size: str, degree: str, to_src: bool, to_dst: bool) -> DataFrame:
         total = ordered_sum(AM.msg) if view.weighted else F.sum(AM.msg)
-        messages = GraphFrame(nodes.select("id"), edges).aggregateMessages(
+        messages = GraphFrame(vertices, edges).aggregateMessages(
             [F.struct(total.alias(size), F.count(AM.msg).alias(degree)).alias("totals")],
             sendToSrc=[AM.edge["weight"]] if to_src else None,
             sendToDst=[AM.edge["weight"]] if to_dst else None,
         )
         run.cleanup.callback(messages.unpersist)
-        return messages.select("id", "totals.*")
+        return messages.select(F.col("id").alias("number"), "totals.*")
 
-    nodes = nodes.join(gathered(links, "size", "degree", True, True), "id", "left")
+    nodes = nodes.join(gathered(links, "size", "degree", True, True), "number", "left")
     if view.directed:
-        nodes = nodes.join(gathered(directed, "out_size", "out_degree", True, False), "id", "left")
-        nodes = nodes.join(gathered(directed, "in_size", "in_degree", False, True), "id", "left")
+        nodes = nodes.join(
+            gathered(directed, "out_size", "out_degree", True, False), "number", "left"
+        )
+        nodes = nodes.join(
+            gathered(directed, "in_size", "in_degree", False, True), "number", "left"
+        )
     else:
         same = {"out_size": "size", "in_size": "size", "out_degree": "degree"}
         nodes = nodes.withColumns({name: F.col(column) for name, column in same.items()})

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparklink.adjacency.csr import NO_WEIGHTS, Csr, empty_csr, split_keys
+from sparklink.adjacency.names import number_ids
 from sparklink.runtime.jit import Array
 from sparklink.scores.declarations import Divisor
 from sparklink.scores.heap import new_heap
@@ -29,10 +30,9 @@ def rank_reached(
     if not len(rows):
         return
     columns = [rows["u"], known["u"], *(pc.list_flatten(t["each_v"]) for t in (rows, known))]
-    ends = np.cumsum([len(column) for column in columns[:-1]])
     # Numbered in rank order, the task's nodes make a small graph whose ties fall the same way.
-    nodes, numbers = np.unique(np.concatenate(columns), return_inverse=True)
-    u, known_u, v, known_v = np.split(numbers.astype(np.int32), ends)
+    ranks, (u, known_u, v, known_v) = number_ids(columns)
+    nodes = ranks.to_numpy()
     each_node, sized = np.arange(len(nodes) + 1), any(divisor)
 
     def per_node(owners: Array, name: str) -> Array:
