@@ -1,26 +1,25 @@
-"""Working out a text table's separator, header and columns from its first lines."""
+"""Working out a text table's header and columns from its first lines."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sparklink.errors import EmptyInput, InputError
+from sparklink.io.dialect import (
+    JSON,
+    NETWORKX_DATA,
+    WHITESPACE,
+    comment_pattern,
+    find_separator,
+    spells_required,
+    split_line,
+)
 from sparklink.io.roles import SKIP, Shape, given_roles, named_roles, plain_name, spelled_roles
 from sparklink.io.times import DAY_AND_MONTH, NUMBER, date_order
 from sparklink.runtime.progress import log
 
-COMMENT = r"^\s*[#%]"
-COMMENT_AMONG_HASHTAGS = r"^\s*(%|#($|\s|#))"
-HASHTAG_AS_TARGET = r'"?#?\w[^\s,;|]*[\t;,| ] *"?#\w'
-JSON = r'\s*([\[{]\s*$|\[\s*[\[{]|\{\s*"[^"]*"\s*:)'
-NETWORKX_DATA = r" \{('.*)?\}\s*$"
-DECIMAL_COMMA_LAST = r"([^\s,;|]+ +){2,}[+-]?\d+(,\d+)?\s*"
 PLAINEST_NAMES = {"src", "dst", "source", "target", "from", "to"}
-WHITESPACE = " "
-WHOLE_LINE = "\n"
-SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
 MOST_TITLE_ROWS = 10
 SAMPLE_ROWS = 2000
 DATE = rf"\d{{4}}[-/]\d\d?[-/]|{DAY_AND_MONTH}"
@@ -33,20 +32,8 @@ class Layout:
     header_lines: int  # before the first row of data
     date_order: str | None
     header: str  # its line, which files that were joined end to end repeat
-    comment: str = COMMENT
+    comment: str  # matches the lines to pass over
     from_networkx: bool = False  # Each line ends with a dictionary of attributes.
-
-
-def split_line(line: str, separator: str) -> list[str]:
-    if separator == WHITESPACE:
-        line = line.strip().replace("\t", " ")
-    if separator == WHOLE_LINE:
-        separator = "\0"
-    try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        cells = [line]
-    return [cell.strip() for cell in cells]
 
 
 def detect_layout(
@@ -57,8 +44,7 @@ def detect_layout(
     usual: Sequence[str] = (),
 ) -> Layout:
     """`usual` gives the roles of unnamed columns where the file's format fixes them."""
-    hashtags = sum(bool(re.match(HASHTAG_AS_TARGET, line)) for line in lines[:SAMPLE_ROWS]) > 1
-    comment = COMMENT_AMONG_HASHTAGS if hashtags else COMMENT
+    comment = comment_pattern(lines[:SAMPLE_ROWS])
     content = [
         (number, line)
         for number, line in enumerate(lines)
@@ -70,12 +56,14 @@ def detect_layout(
     sample = content[:SAMPLE_ROWS]
     if re.match(JSON, sample[0][1]):
         raise InputError("It is JSON. Save it as CSV or Parquet, or pass Spark's DataFrame of it.")
-    if "dst" in shape.roles and all(re.search(NETWORKX_DATA, line) for _, line in sample):
+    if "dst" in shape.roles and all(
+        re.match(rf"\S*[^\s,] \S*[^\s,]{NETWORKX_DATA}", line) for _, line in sample
+    ):
         weighted = "weight" in shape.roles and any("'weight':" in line for _, line in sample)
         log.info("Of NetworkX's attributes, only a weight is read.")
         roles = ["src", "dst", "weight" if weighted else SKIP]
         return Layout(WHITESPACE, roles, sample[0][0], None, "", comment, from_networkx=True)
-    separator = _separator([line for _, line in sample], shape)
+    separator = find_separator([line for _, line in sample], shape, columns)
     rows = [_trimmed(split_line(line, separator)) for _, line in sample]
     names, first = (None, 0) if header is False else _header(rows, shape, forced=bool(header))
     if first == len(rows):
@@ -113,36 +101,6 @@ def _trimmed(cells: list[str]) -> list[str]:
 def _usual_width(rows: Sequence[Sequence[str]]) -> int:
     counts = Counter(len(row) for row in rows)
     return max(counts, key=lambda width: (counts[width], width))
-
-
-def _separator(lines: Sequence[str], shape: Shape) -> str:
-    """The first separator that splits most lines; ids may hold any that come after it."""
-    if len(shape.roles) == 1 and not shape.keep_others:
-        # A list of ids may hold spaces and commas, so only a header can reveal more columns.
-        for separator in SEPARATORS[:-1]:
-            names = split_line(lines[0], separator)
-            if len(names) > 1 and (
-                shape.required[0] in spelled_roles(names, shape) or not names[1]
-            ):
-                return separator
-        return WHOLE_LINE
-    for separator in SEPARATORS[:-1]:
-        if _spells_required(split_line(lines[0], separator), shape):
-            return separator
-    if all(re.fullmatch(DECIMAL_COMMA_LAST, line) for line in lines[1:][-200:] or lines):
-        return WHITESPACE
-    for separator in SEPARATORS:
-        widths = [len(split_line(line.strip(" \t"), separator)) for line in lines[-200:]]
-        if 2 * sum(width > 1 for width in widths) >= len(widths):
-            mixed = separator == "\t" and all(
-                len(line.split()) == len(lines[-1].split()) for line in lines[-200:]
-            )
-            return WHITESPACE if mixed and len(set(widths)) > 1 else separator
-    return WHITESPACE
-
-
-def _spells_required(names: list[str], shape: Shape) -> bool:
-    return any(set(form.required) <= set(spelled_roles(names, form)) for form in shape.forms)
 
 
 def _is_number(cell: str) -> bool:
@@ -185,7 +143,7 @@ def _names_columns(row: list[str], below: list[list[str]], shape: Shape) -> bool
     # `user,friend` spells only one end, but `alice,target` is a link.
     generic = len(row) > 1 and spelled_roles(row[:1], Shape(("id",))) == ["id"]
     return (
-        _spells_required(row, shape)
+        spells_required(row, shape)
         or (generic and bool(spelled & {"dst", "lat"}))
         or (bool(shape.otherwise) and row[0].lower() == "id")
     )
@@ -216,7 +174,7 @@ def _commented_header(
     for line in reversed(comments):
         for candidate in (separator, WHITESPACE):
             names = split_line(line.strip().lstrip("#% "), candidate)
-            if len(names) == width and _spells_required(names, shape):
+            if len(names) == width and spells_required(names, shape):
                 return names
     return None
 

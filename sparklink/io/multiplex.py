@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from sparklink.errors import InputError
 from sparklink.io.cells import parse_numbers
-from sparklink.io.layout import WHITESPACE, split_line
+from sparklink.io.dialect import WHITESPACE, split_line
 from sparklink.io.roles import EDGES
 from sparklink.io.tables import OpenTable, Reader, naming
 from sparklink.io.text import decode, plain_file

@@ -1,8 +1,9 @@
 """Writing results so that an earlier one is replaced only on request, and only by a whole one."""
 
+import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from typing import Any
 
@@ -120,7 +121,7 @@ class Destination:
     def _write_file(self, file: Location, kind: str, **facts: Any) -> None:
         assert self.location
         manifest = self.run.new_path()
-        manifest.write_bytes(describe(self.run, kind, **facts))
+        manifest.write_bytes(describe(self.run, kind, **facts, bytes=file.size()))
         beside = _manifest_of(self.location)
         with self.turn() as confirm:
             self._check()
@@ -161,8 +162,11 @@ class Destination:
 
 
 def is_result(entry: Location) -> bool:
-    """Whether sparklink wrote the file or folder."""
-    return bool(read_manifest(entry)) or _manifest_of(entry).exists()
+    """Whether the file or folder is one that sparklink wrote, and not a later one of its name."""
+    with suppress(LookupError, TypeError, ValueError):
+        if (beside := _manifest_of(entry)).exists():
+            return bool(json.loads(beside.read_text())["bytes"] == entry.size())
+    return bool(read_manifest(entry))
 
 
 def _manifest_of(file: Location) -> Location:

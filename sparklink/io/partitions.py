@@ -5,13 +5,14 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 from pyspark.sql.types import StringType, StructField, StructType
 
-from sparklink.errors import InputError
 from sparklink.io.cells import clean_columns
-from sparklink.io.roles import SKIP, Shape, spelled_roles
+from sparklink.io.roles import SKIP, Shape, names_time, spelled_roles
 from sparklink.io.times import date_order
 from sparklink.runtime.location import Location
+from sparklink.runtime.progress import log
 from sparklink.runtime.run import Run
 
 
@@ -24,27 +25,47 @@ def first_partition_file(folder: Location) -> Location | None:
     return None
 
 
-def read_partitions(run: Run, folder: Location, file: Location) -> DataFrame:
-    """The keys stay text, because Spark would take 007 and 7 for one value."""
-    schema = run.frame(folder).schema
-    keys = _keys(file).keys() - set(run.schema(file).names)
-    fields = [StructField(f.name, StringType()) if f.name in keys else f for f in schema]
-    return run.spark.read.schema(StructType(fields)).parquet(run.reachable(folder).pattern)
+def read_partitions(run: Run, folder: Location, file: Location, one_time: bool) -> DataFrame:
+    """With `one_time`, the keys give a single time, and only if the files have none."""
+    folder, own = run.reachable(folder), run.schema(file).names
+    keys = [key for key in _keys(file) if key not in own]
+    # The keys stay text, because Spark would take 007 and 7 for one value.
+    fields = [
+        StructField(field.name, StringType()) if field.name in keys else field
+        for field in run.frame(folder).schema
+    ]
+    frame = run.spark.read.schema(StructType(fields)).parquet(folder.pattern)
+    if one_time and any(map(names_time, own)):
+        return frame.drop(*filter(names_time, keys))
+    if one_time and (parts := _calendar_keys(keys)):
+        return frame.withColumn("time", F.concat_ws("-", *parts)).drop(*parts)
+    return frame
 
 
 def partition_values(source: Location, wanted: list[str], order: str | None) -> dict[str, object]:
     """The values of those roles that the enclosing folders give."""
     keys = _keys(source)
-    roles = spelled_roles(list(keys), Shape((), tuple(wanted)))
-    raw = {
-        role: pa.array([v]) for role, v in zip(roles, keys.values(), strict=True) if role != SKIP
-    }
-    problems: dict[int, str] = {}
-    proven = date_order(raw["time"].to_pylist()) if "time" in raw else None
-    values = clean_columns(raw, proven or order, problems).to_pylist()
-    if problems:
-        raise InputError(f"In its folder's name, {problems[0]}.")
-    return values[0] if values else {}
+    if parts := _calendar_keys(list(keys)):
+        keys["time"] = "-".join(keys[part] for part in parts)
+    values: dict[str, object] = {}
+    for role, text in zip(
+        spelled_roles(list(keys), Shape((), tuple(wanted))), keys.values(), strict=True
+    ):
+        if role != SKIP:
+            problems: dict[int, str] = {}
+            rows = clean_columns({role: pa.array([text])}, date_order([text]) or order, problems)
+            if problems:
+                log.warning("The folder of %s gives no %s: %s.", source, role, problems[0])
+            else:
+                values |= rows.to_pylist()[0]
+    return values
+
+
+def _calendar_keys(keys: list[str]) -> list[str]:
+    """The year, the month and maybe the day, if a date is spread over such keys."""
+    by_name = {key.lower(): key for key in keys}
+    parts = [by_name[name] for name in takewhile(by_name.__contains__, ("year", "month", "day"))]
+    return parts if len(parts) > 1 else []
 
 
 def _keys(source: Location) -> dict[str, str]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import permutations
 
 from sparklink.errors import InputError, check_choice
 from sparklink.runtime.progress import log
@@ -12,7 +11,8 @@ SOMEONE = "node|user|vertex|author|actor|person|account|member"
 NODE = f"({SOMEONE}|name|id)"
 STARTS = "(src|source|from|sender|head|follower|origin|ego)"
 ENDS = "(dst|destination|dest|target|to|receiver|recipient|tail|followee|followed|friend|alter)"
-ROW_NUMBER = r"|index(level\d)?|unnamed\d+|row(id|num|number)?"
+MAYBE_ROW_NUMBER = {"id", "index"}
+ROW_NUMBER = r"|indexlevel\d|unnamed\d+|row(id|num|number)"
 SUFFIX = f"{NODE}?(id)?"
 SPELLINGS = {
     "src": f"{STARTS}{SUFFIX}|{NODE}(id)?[1a](id)?",
@@ -88,14 +88,29 @@ def spelled_roles(names: Sequence[str], shape: Shape) -> list[str]:
             raise InputError(f"Columns {clash} could each be {role}. Choose with {shape.option}.")
         if found:
             roles[found[0]] = role
-    if "dst" in shape.roles and not {"src", "dst"} & set(roles):
-        for start, end in permutations(range(len(names)), 2):  # as in from_address, to_address
-            if re.fullmatch(
-                rf"{STARTS}(?P<what>.+) {ENDS}(?P=what)", f"{plain[start]} {plain[end]}"
-            ):
-                roles[start], roles[end] = "src", "dst"
-                break
+    if "dst" in shape.roles and (ends := _twin_ends(plain, roles)):
+        before = {
+            name for name, role in zip(plain[: min(ends)], roles, strict=False) if role == SKIP
+        }
+        if sum(not re.fullmatch(ROW_NUMBER, name) for name in before - MAYBE_ROW_NUMBER) < 2:
+            roles[ends[0]], roles[ends[1]] = "src", "dst"
     return roles
+
+
+def _twin_ends(plain: Sequence[str], roles: Sequence[str]) -> tuple[int, int] | None:
+    """Where no end is spelled, the first two names like `from_address` and `to_address`."""
+    if {"src", "dst"} & set(roles):
+        return None
+    starts, ends = (
+        {found[2]: at for at, name in enumerate(plain) if (found := re.match(f"{word}(.+)", name))}
+        for word in (STARTS, ENDS)
+    )
+    twins = (what for what in starts if what in ends and not names_time(what))
+    return next(((starts[what], ends[what]) for what in twins), None)
+
+
+def names_time(name: str) -> bool:
+    return bool(re.fullmatch(SPELLINGS["time"], plain_name(name)))
 
 
 def plain_name(name: str) -> str:
@@ -128,15 +143,21 @@ def _stand_ins(
         raise InputError(f"There is no {missing[len(free)]} column among: {', '.join(names)}.")
     named = [place for place in free if not re.fullmatch(ROW_NUMBER, free[place])]
     places = named if len(named) >= len(missing) else list(free)
-    if len(places) == len(missing) or "id" not in [free[p] for p in places[: len(missing)]]:
+    ends = "dst" in missing and _twin_ends(list(map(plain_name, names)), roles)
+    if not ends and (
+        len(places) == len(missing)
+        or not MAYBE_ROW_NUMBER & {free[place] for place in places[: len(missing)]}
+    ):
         return places
     nodes = [place for place in places if re.fullmatch(f"({SOMEONE})(id|name)?", free[place])]
-    if len(nodes) != len(missing):
-        raise InputError(
-            f"Among {', '.join(names)}, the id could number the rows or be the {missing[0]}. "
-            f"Name the columns src and dst, or choose with {shape.option}."
-        )
-    return nodes
+    if len(nodes) == len(missing):
+        return nodes
+    if not nodes and roles[places[0] + 1] == "dst":  # as in id, friend_id
+        return places
+    raise InputError(
+        f"It is unclear which of {', '.join(names)} is the {missing[0]}. Name the columns "
+        f"{' and '.join(shape.required)}, or choose with {shape.option}."
+    )
 
 
 def _check_places(names: Sequence[str], roles: list[str], shape: Shape) -> None:

@@ -28,7 +28,6 @@ from sparklink.runtime.location import Location
 from sparklink.runtime.progress import log
 from sparklink.runtime.run import Run
 
-DUMP_FILE = r".*dblp.*\.xml(\.\w+)?"
 BAD_ROWS = r"\.bad-rows(-\d+)?\.csv$"
 GraphSource: TypeAlias = Graph | GraphFrame | TableSource | Sequence[TableSource]
 
@@ -115,10 +114,11 @@ def _graph_files(run: Run, parts: Sequence[Location | DataFrame]) -> Sequence[Lo
     # Predictions that were saved beside the links must not come back as links.
     own = {file.uri for file in files if is_result(file) or re.search(BAD_ROWS, file.name)}
     if 0 < len(own) < len(parts):
-        log.info("Passing over %s of sparklink's own outputs among the inputs.", len(own))
+        log.info("Passing over sparklink's own outputs among the inputs, such as %s.", min(own))
         run.input_files -= own
         parts = [part for part in parts if isinstance(part, DataFrame) or part.uri not in own]
-    main = [file for file in files if re.fullmatch(f"{EDGES_FILE}|{DUMP_FILE}", file.name)]
+    dump = any("dblp" in file.name.lower() for file in files)
+    main = [f for f in files if re.fullmatch(EDGES_FILE, f.name) or (dump and is_dblp(f))]
     if 0 < len(main) < len(parts):
         log.info("Of those files, %s holds the graph.", ", ".join(file.name for file in main))
     return main or parts

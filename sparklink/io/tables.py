@@ -1,5 +1,6 @@
 """Any table (text, Parquet, a catalog table, a DataFrame) as checked Parquet with named roles."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -26,6 +27,7 @@ from sparklink.runtime.progress import step
 from sparklink.runtime.run import Output, Piece, Run
 
 UNNAMED = "The DataFrame"
+TEXT_FILE = r"(?i)\.(csv|tsv|txt|dat|edges|gz|bz2|zst)$"
 PIECE_BYTES = 24 << 20
 TableSource = str | PathLike[str] | DataFrame
 
@@ -80,8 +82,9 @@ class Reader:
             )
         folders = [child for child in children if child.is_folder()]
         file = first_partition_file(entry)
-        if file and (is_parquet(file) or "." not in file.name):  # Hive's files have no ending.
-            return [self._noted(read_partitions(self.run, entry, file), str(entry))]
+        if file and not re.search(TEXT_FILE, file.name):  # Hive's Parquet files have no ending.
+            frame = read_partitions(self.run, entry, file, one_time=not self.columns)
+            return [self._noted(frame, str(entry))]
         if children and not folders and all(map(is_parquet, children)):
             self.run.input_files.update(child.uri for child in children)
             return [entry]

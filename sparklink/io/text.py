@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from sparklink.errors import EmptyInput, InputError
 from sparklink.io.cells import clean_columns, unescape_formulas
-from sparklink.io.layout import NETWORKX_DATA, WHITESPACE, WHOLE_LINE, Layout, split_line
+from sparklink.io.dialect import NETWORKX_DATA, WHITESPACE, WHOLE_LINE, split_line
+from sparklink.io.layout import Layout
 from sparklink.io.roles import SKIP
 from sparklink.runtime.jit import Array
 from sparklink.runtime.location import Location

@@ -48,6 +48,8 @@ def parse_cut(text: str | float, facts: Facts, option: str) -> float:
     """The last moment that `text` includes: a year, month or day stands for its whole length."""
     text, counted = str(text).strip(), 0 <= facts.require_time(option) < LEAST_DATE
     order, is_year = date_order([text]), bool(re.fullmatch(r"(19|20)\d\d", text))
+    # The dates of the 1970s are small numbers too, but none is as small as a year.
+    counted &= not (is_year and int(text) < DAY <= (facts.first_time or 0))
     plain = bool(re.match(NUMBER, text)) and (counted or not (order or is_year))
     spelled = f"{text}-01" if is_year and not plain else text
     moment = float(parse_times(pa.array([spelled]), None if plain else order)[0])
@@ -57,7 +59,7 @@ def parse_cut(text: str | float, facts: Facts, option: str) -> float:
         raise InputError(f"{option} {text} is not an ISO date or epoch seconds.")
     if counted and not plain and moment >= LEAST_DATE:
         raise InputError(f"{option} {text} is a date, but the graph's times are small numbers.")
-    if plain or re.search(r":|T\d|\d{9}", text):
+    if plain or moment % DAY or re.search(r"(?i):|\dT\d|\d{9}|\d ?am\b", text):
         return moment
     unit = "Y" if is_year else "M" if re.fullmatch(MONTH_ALONE, text) else "D"
     following = np.datetime64(int(moment), "s").astype(f"datetime64[{unit}]") + 1

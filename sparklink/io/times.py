@@ -83,7 +83,8 @@ def _parse_dates(texts: pa.Array, order: str | None) -> Array:
     import pandas as pd  # Slow to import, and only dates need it.
 
     # pandas takes GMT+2 for two hours behind, as POSIX does and people do not.
-    text = pc.replace_substring_regex(texts, r"(?:GMT|UTC)([+-])|\s*\(.*\)$", r"\1").to_pandas()
+    offset_alone = r"(?:GMT|UTC)([+-][\d:]+)(?:\s*\(.*\)$)?"
+    text = pc.replace_substring_regex(texts, offset_alone, r"\1").to_pandas()
     parts = text.str.extract(DAY_AND_MONTH).astype(float)
     month = parts[1 if order == "dmy" else 0] if order else parts.min(axis=1)
     either_way = (parts.max(axis=1) <= 12) & (parts[0] != parts[1]) & (order is None)

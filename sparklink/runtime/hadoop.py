@@ -62,6 +62,10 @@ class HadoopLocation(Location):
         with self._reporting("reach"):
             return float(self._system.getFileStatus(self._at).getModificationTime() / 1000)
 
+    def size(self) -> int:
+        with self._reporting("reach"):
+            return int(self._system.getFileStatus(self._at).getLen())
+
     def _glob(self) -> list[Location]:
         found = self._system.globStatus(self._at) or []
         return sorted((self._at_path(entry.getPath()) for entry in found), key=str)

@@ -56,6 +56,9 @@ class Location:
     def modified(self) -> float:
         return self._path.stat().st_mtime
 
+    def size(self) -> int:
+        return self._path.stat().st_size
+
     def children(self) -> list["Location"]:
         """The entries that hold data: Hadoop hides names that start with a dot or underscore."""
         return [self / name for name in self.names() if name[0] not in "._"]

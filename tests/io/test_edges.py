@@ -39,6 +39,7 @@ from sparklink.io.tables import Reader
         "id,user_id,friend_id\n7,1,2\n8,2,3\n9,3,4",
         "src_ip,src_port,dst_ip,dst_port\n1,80,2,80\n2,80,3,80\n3,80,4,80",
         "\ufeffsrc,dst\n1,2\n\ufeffsrc,dst\n2,3\n3,4",
+        "#Nodes: #4\n#Edges: #3\n1 2\n2 3\n3 4",
         "1 2 {}\n2 3 {'colour': 'red, or blue'}\n3 4 {}",
     ],
 )
@@ -70,11 +71,14 @@ def test_ids_that_look_like_column_names_are_kept(rows, write):
 
 
 def test_a_column_that_may_number_the_rows_is_not_guessed_to_be_an_end(rows, write, tmp_path):
-    pq.write_table(pa.table({"index": [0], "boss": [5], "clerk": [6]}), tmp_path / "e.parquet")
+    pq.write_table(pa.table({"row_id": [0], "boss": [5], "clerk": [6]}), tmp_path / "e.parquet")
     assert rows(tmp_path / "e.parquet") == [(5, 6)]
-    assert rows(write("id,friend_id\n1,2")) == [("1", "2")]
-    with pytest.raises(InputError, match="could number the rows"):
-        rows(write("id,friend_id,note\n1,2,x"))
+    body = "".join(f"\n{n},{n + 1},7,8" for n in range(5))
+    for header in ("id,friend_id,since,x", "row,col,data,x", "u,v,from_date,to_date"):
+        assert rows(write(header + body))[0] == ("0", "1")
+    for header in ("id,boss,clerk,x", "caller,callee,source_country,target_country"):
+        with pytest.raises(InputError, match="unclear which"):
+            rows(write(header + body))
 
 
 def test_hashtags_are_ids_where_links_lead_to_them(rows, write):
@@ -116,7 +120,12 @@ def test_an_unnamed_third_column_needs_columns(rows, write):
 
 
 def test_a_decimal_comma(rows, write):
-    assert rows(write("src;dst;weight\na;b;0,5")) == rows(write("a b 0,5")) == [("a", "b", 0.5)]
+    assert rows(write("src;dst;weight\na;b;0,5")) == [("a", "b", 0.5)]
+    assert rows(write("src dst weight\na b 0,5")) == [("a", "b", 0.5)]
+    assert rows(write("a b 0,5"), columns="src,dst,weight") == [("a", "b", 0.5)]
+    assert rows(write("a b 0,5"), columns="src,dst") == [("a b 0", "5")]
+    with pytest.raises(InputError, match="separator or a decimal mark"):
+        rows(write("a b 0,5"))
     for unclear in ("a;b;1,234", "a;b;0,5\nb;c;1.200"):
         with pytest.raises(InputError, match="thousands"):
             rows(write(f"src;dst;weight\n{unclear}"))

@@ -93,6 +93,8 @@ def test_outputs_beside_the_input_do_not_come_back_as_links(write, tmp_path):
         )
     assert sparklink.ingest(write("", "none.txt"), tmp_path / "g", append=True).facts.rows == 2
     assert sparklink.stats(tmp_path / "links.csv")["links"] == 1
+    write("src,dst\nx,y", "links.csv"), write("src,dst\na,b")
+    assert sparklink.stats(tmp_path / "*.csv")["links"] == 2
 
 
 def test_overwrite_spares_what_a_user_put_in_an_output(write, tmp_path):

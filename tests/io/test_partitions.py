@@ -22,6 +22,14 @@ def test_folder_names_give_times_however_the_files_are_named(rows, tmp_path, nam
     assert rows(tmp_path / "date=20240131") == expected[:1]
 
 
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_date_spread_over_folders_yields_to_the_files_own_time(rows, tmp_path, name):
+    save(tmp_path / "a/year=2024/month=1/day=31", name, src=["a"], dst=["b"])
+    save(tmp_path / "b/year=2024/month=1/day=31", name, src=["a"], dst=["b"], ts=[1706659201])
+    assert rows(tmp_path / "a") == [("a", "b", 1706659200)]
+    assert rows(tmp_path / "b") == [("a", "b", 1706659201)]
+
+
 def test_ids_in_folder_names_stay_as_typed(rows, tmp_path):
     for source in ("007", "7"):
         save(tmp_path / f"src={source}", "p.parquet", dst=["b"])

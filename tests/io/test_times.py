@@ -121,6 +121,8 @@ def test_a_cut_includes_the_whole_period_that_it_names(text):
 
 def test_a_cut_in_counted_times_is_a_count():
     assert parse_cut("2024-01-31 00:00", spanning(1e9, 2e9), "--until") == JANUARY_31
+    assert parse_cut("31 Jan 2024 3 PM", spanning(1e9, 2e9), "--until") == JANUARY_31 + 15 * 3600
+    assert parse_cut(1970, spanning(1e7, 3e8), "--until") == pytest.approx(365 * 86_400)
     for count in (2000, 20240131):
         assert parse_cut(count, spanning(0, 5e7), "--until") == count
     with pytest.raises(InputError, match="small numbers"):
