@@ -12,7 +12,7 @@ from graphframes import GraphFrame
 from pyspark.sql import DataFrame
 from pyspark.sql.types import NumericType
 
-from sparklink.errors import InputError
+from sparklink.errors import EmptyInput, InputError
 from sparklink.graph import Graph
 from sparklink.io.catalog import TABLE_PREFIX
 from sparklink.io.csv_file import append_csv
@@ -148,7 +148,10 @@ def save_skipped(run: Run, rows: list[BadRow], out: PathName | None) -> None:
 
 def _with_attributes(run: Run, graph: Graph, nodes: TableSource) -> Graph:
     """Listed nodes belong to the graph even without links, so any index is out of date."""
-    table = run.collect(Reader(run).read(nodes, NODES))
+    try:
+        table = run.collect(Reader(run).read(nodes, NODES))
+    except EmptyInput as error:  # An append must not take it for a day without links.
+        raise InputError(f"--nodes {error}") from None
     try:
         ids = table["id"].cast(pa.int64() if graph.facts.integer_ids else pa.string())
     except pa.ArrowInvalid as error:

@@ -86,8 +86,9 @@ def _parse_dates(texts: pa.Array, order: str | None) -> Array:
     offset_alone = r"(?:GMT|UTC)([+-][\d:]+)(?:\s*\(.*\)$)?"
     text = pc.replace_substring_regex(texts, offset_alone, r"\1").to_pandas()
     parts = text.str.extract(DAY_AND_MONTH).astype(float)
-    month = parts[1 if order == "dmy" else 0] if order else parts.min(axis=1)
-    either_way = (parts.max(axis=1) <= 12) & (parts[0] != parts[1]) & (order is None)
+    known = order in ("dmy", "mdy")
+    month = parts[1 if order == "dmy" else 0] if known else parts.min(axis=1)
+    either_way = (parts.max(axis=1) <= 12) & (parts[0] != parts[1]) & (not known)
     has_year = text.str.contains(r"\d{4}|\d[./ -]\w+[./ -]\d\d")
     text = text.where(has_year & ~either_way & ~(month > 12) & ~text.str.contains(NAMED_ZONE))
     seconds = np.full(len(text), np.nan)

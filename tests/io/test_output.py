@@ -92,6 +92,8 @@ def test_outputs_beside_the_input_do_not_come_back_as_links(write, tmp_path):
             == 2
         )
     assert sparklink.ingest(write("", "none.txt"), tmp_path / "g", append=True).facts.rows == 2
+    with pytest.raises(InputError, match=r"--nodes.*empty"):
+        sparklink.ingest(write("c,d", "new.txt"), tmp_path / "g", append=True, nodes=write("", "n"))
     assert sparklink.stats(tmp_path / "links.csv")["links"] == 1
     write("src,dst\nx,y", "links.csv"), write("src,dst\na,b")
     assert sparklink.stats(tmp_path / "*.csv")["links"] == 2

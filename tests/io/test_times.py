@@ -28,6 +28,8 @@ def test_a_date_that_reads_both_ways_needs_an_order(rows, write):
     with pytest.raises(InputError, match=r"row 2.*ambiguous.*--date-order"):
         rows(path)
     assert rows(path, date_order="dmy")[0][2] == 1706745600
+    with pytest.raises(InputError, match=r"row 3.*ambiguous"):
+        rows(write("src,dst,date\na,b,45322\nb,c,01/02/2024"))
 
 
 def test_a_spreadsheets_day_numbers(rows, write):
