@@ -28,10 +28,14 @@ def run(inputs: Inputs) -> None:
     compare("DBLP, the kernel", ours, "sparse_dot_topn", theirs)
     for name in ("dblp", "twitter"):
         graph, out = inputs.stored(name), inputs.out()
-        ours = timed_command("recommend", graph, "--score", BASE, "--out", out)
+        repeats = range(3 if name == "dblp" else 1)
+        ours = min(
+            timed_command("recommend", graph, "--score", BASE, "--out", out) for _ in repeats
+        )
         print(f"{name}, sources that differ from NetworkX: {_mismatches(inputs.index(name), out)}")
         limit = STOP_PEER_AT_RATIO * ours.seconds
-        theirs = timed_module("benchmarks.peers.sparse_top", graph, inputs.out("peer"), limit=limit)
+        peer = "benchmarks.peers.sparse_top", graph, inputs.out("peer")
+        theirs = min(timed_module(*peer, limit=limit) for _ in repeats)
         compare(f"{name}, the whole command", ours, "sparse_dot_topn", theirs)
         recommend = partial(sparklink.recommend, graph, out, overwrite=True)
         base = timed(partial(recommend, score=BASE), repeats=2)

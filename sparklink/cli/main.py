@@ -1,5 +1,7 @@
 """The `sparklink` entry point, and its exit statuses."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -12,9 +14,14 @@ from sparklink.errors import InputError, SetupError
 from sparklink.runtime.record import without_secrets
 
 INTERRUPTED = 130
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Searching Numba's and pandas' objects for cycles, as they load and again at the exit, would
+    # take a quarter of a small job's time.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="sparklink")
     except SystemExit as stop:
