@@ -12,6 +12,7 @@ def run(inputs: Inputs) -> None:
     base = timed(
         partial(sparklink.recommend, graph, out, score="resource_allocation", overwrite=True), 3
     )
+    out = inputs.out("evaluation")
     evaluate = partial(sparklink.evaluate, graph, out, train_until=2011, overwrite=True)
     print_evaluation(evaluate().evaluation)
     relate("evaluate", timed(evaluate), "recommend", base)

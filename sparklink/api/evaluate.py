@@ -104,7 +104,7 @@ def evaluate(
     if at_random and (train_until is not None or test_until is not None):
         raise InputError("Split by time or by a random holdout, not both.")
     with start(graph, out, options, Scoring) as job:
-        job.destination.require_folder()
+        job.destination.require_folder("evaluation")
         page = job.also(report)
         kinds = [
             check_choice("classifier", kind, (DEFAULT, *CLASSIFIERS)) for kind in listed(classifier)

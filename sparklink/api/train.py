@@ -52,7 +52,7 @@ def train(
     check_range("--folds", 2 if folds is None else folds, 2, 100)
     with start(graph, out, options, Scoring) as job:
         run, seed = job.run, job.settings().seed
-        job.destination.require_folder()
+        job.destination.require_folder("model")
         exported = job.also(export)
         job.uses_join(plan, ["train"])
         network, names = job.network(), job.index.names

@@ -82,12 +82,15 @@ class Destination:
         file.write_bytes(text.encode())
         self._write_file(self.run.locate(file), "page")
 
-    def require_folder(self) -> None:
+    def require_folder(self, kind: str | None = None) -> None:
+        """Call this before long work, with the kind of folder that it will write."""
         self._require_path()
         if (target := self.location) and (
             target.name.lower().endswith(FILES) or (target.exists() and not target.is_folder())
         ):
             raise InputError(f"This output is a folder, but {self.name} names a file.")
+        if kind:
+            self._check(kind)
 
     def _require_path(self) -> None:
         if self.table:
