@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 
@@ -20,18 +21,26 @@ from sparklink.io.manifest import MANIFEST, build_manifest, manifest_beside
 from sparklink.io.overwriting import FILE_SUFFIXES, check_path, check_table
 from sparklink.io.publish import publish, recover
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 PathName = str | PathLike[str]
+ResultFrame: TypeAlias = "DataFrame | pd.DataFrame"
 
 
 class Destination:
     """Where a result goes. Without a name it is kept for as long as the Spark session lasts.
 
-    Making one checks that the place is free, so make it before the work starts.
+    Making one checks that the place is free, so make it before the work starts. With
+    `as_pandas`, rows without a name are returned as a pandas DataFrame, which needs no JVM.
     """
 
-    def __init__(self, run: Run, out: PathName | None, overwrite: bool) -> None:
+    def __init__(
+        self, run: Run, out: PathName | None, overwrite: bool, as_pandas: bool = False
+    ) -> None:
         self.run = run
         self.overwrite = overwrite
+        self.as_pandas = as_pandas
         self.name = None if out is None else str(out)
         self.table = CatalogTable.named(run, self.name)
         folder = self.table.folder() if self.table else self.name
@@ -46,9 +55,11 @@ class Destination:
         """Whether the output is a folder that cannot be renamed, so it is filled in place."""
         return bool(self.location and self.location.is_fixed())
 
-    def write_rows(self, rows: StoragePath) -> DataFrame | None:
+    def write_rows(self, rows: StoragePath) -> "ResultFrame | None":
         """Publish a scratch table as CSV, a catalog table or Parquet; unnamed, return it."""
         run = self.run
+        if self.name is None and self.as_pandas:
+            return _to_pandas(run.collect(rows))
         count = run.count(rows)
         with step("Writing"):
             if self.table and not self.location:
@@ -82,7 +93,7 @@ class Destination:
 
     def require_rows(self) -> None:
         """Refuse now, before long work, if rows are to be returned and Spark cannot start."""
-        if self.name is None:
+        if self.name is None and not self.as_pandas:
             require_spark()
 
     def require_folder(self, kind: str | None = None) -> None:
@@ -141,6 +152,19 @@ class Destination:
             check_table(self.run, self.table, str(self.name), self.overwrite)
         if self.location:
             check_path(self.run, self.location, str(self.name), self.overwrite, kind)
+
+
+def _to_pandas(rows: pa.Table) -> "pd.DataFrame":
+    """Return the rows with lists as Python lists, and with integers exact even beside nulls."""
+    import pandas as pd
+
+    frame = rows.to_pandas()
+    for name, column in zip(rows.schema.names, rows.columns, strict=True):
+        if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
+            frame[name] = pd.Series(column.to_pylist(), dtype=object)
+        elif pa.types.is_integer(column.type) and column.null_count:
+            frame[name] = pd.array(column.to_pylist(), dtype="Int64")
+    return frame
 
 
 def _names_a_file(target: StoragePath) -> bool:

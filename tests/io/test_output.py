@@ -4,12 +4,14 @@ import os
 import time
 from datetime import datetime
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import sparklink
 from sparklink import InputError
 from sparklink.engine.record import without_secrets
+from sparklink.io.output import Destination
 
 PATH = "a,b\nb,c\nc,d"
 
@@ -191,3 +193,11 @@ def test_a_stored_graph_needs_no_index_and_knows_its_format(write, tmp_path, run
     (graph / "_sparklink.json").write_text(json.dumps(manifest | {"format": 99}))
     with pytest.raises(InputError, match="Upgrade"):
         sparklink.stats(graph)
+
+
+def test_rows_come_back_as_pandas_with_python_lists_and_exact_ids(run):
+    columns = {"id": [725300176525598721, None], "via": [["a", "b"], []], "score": [0.5, 1.0]}
+    destination = Destination(run, None, False, as_pandas=True)
+    frame = destination.write_rows(run.put(pa.table(columns)))
+    assert frame["id"][0] == 725300176525598721 and frame["id"].isna()[1]
+    assert frame["via"].tolist() == [["a", "b"], []] and type(frame["via"][0]) is list
