@@ -4,7 +4,8 @@ A message names an option as its Python keyword in backticks: `half_life`, or wi
 `half_life=30`. The command line shows those as flags.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -44,3 +45,14 @@ def check_range(subject: str, value: float, low: float, high: float) -> None:
 
 def _normalized(name: str) -> str:
     return name.lower().replace("-", "_")
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put the file's name in front of any complaint about it."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith(str(source)):
+            raise
+        raise type(error)(f"{source}: {error}") from None

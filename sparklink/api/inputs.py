@@ -12,9 +12,9 @@ from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError
 from sparklink.index.node_ids import UNKNOWN, look_up
 from sparklink.index.sorted_arrays import sorted_unique
+from sparklink.io.readers.bad_rows import save_skipped
 from sparklink.io.readers.tables import Reader, TableSource
 from sparklink.io.schema import IDS, PAIRS, TableSchema
-from sparklink.io.sources import save_skipped
 from sparklink.location.seeds import read_places
 
 

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import cast
 
 from graphframes import GraphFrame
 from pyspark.sql import DataFrame
@@ -25,7 +24,8 @@ from sparklink.index.graph_index import (
 from sparklink.io.catalog import TABLE_PREFIX
 from sparklink.io.graph import Graph
 from sparklink.io.output import Destination
-from sparklink.io.sources import GraphSource, Reading, open_graph
+from sparklink.io.read_options import ReadOptions
+from sparklink.io.sources import GraphSource, open_graph
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,7 @@ class Job:
     @cached_property
     def graph(self) -> Graph:
         """The graph's tables."""
-        values = {name: getattr(self.options, name) for name in Reading.__annotations__}
-        given = {name: value for name, value in values.items() if value is not None}
-        return open_graph(self.run, self.source, self.out, **cast(Reading, given))
+        return open_graph(self.run, self.source, self.out, ReadOptions.of(self.options))
 
     @cached_property
     def index(self) -> GraphIndex:

@@ -15,8 +15,8 @@ from sparklink.engine.run import Output, Run
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError
 from sparklink.io.graph import BATCH, Graph
-from sparklink.io.readers.edges import Tally, edge_schema, total_metadata, with_defaults
 from sparklink.io.repeats import without_repeats
+from sparklink.io.tally import Tally, edge_schema, total_metadata, with_defaults
 
 # The stored edges are compacted once they have SPARE_FILES more files than their rows warrant.
 SPARE_FILES = 32

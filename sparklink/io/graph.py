@@ -10,8 +10,10 @@ from pyspark.sql import DataFrame, SparkSession
 from sparklink.engine.session import require_graphframes
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError, check_choice
+from sparklink.io.input_schema import InputSchema
 
 BATCH = "batch"  # the column of `edges` that says which input a row came from
+EVENT = "event"  # the column of `edges` with the user's own id of each event, if there is one
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,20 @@ class GraphMetadata:
     aliases: int = 0
     skipped_rows: int = 0
     batches: list[dict[str, Any]] = field(default_factory=list)  # one for each input
+    schema: InputSchema | None = None  # that of the first input; graphs of format 1 have none
+    directed: bool = False
+    bipartite: bool = False  # whether `src` and `dst` are two sides, each with ids of its own
+    has_id_at_both_ends: bool = False  # True once such an id has been found
+    negative_rows: int = 0
+    time_unit: str | None = None  # "years" or "seconds"; None leaves it to the times' range
+    disambiguation_pages: int = 0
+    withdrawn_papers: int = 0
 
     @property
     def in_years(self) -> bool:
         """Whether times are calendar years. Otherwise they are seconds."""
+        if self.time_unit:
+            return self.time_unit == "years"
         return (self.first_time or 0) >= 1000 and (self.last_time or 0) < 3000
 
     def find_layer(self, name: str) -> str:

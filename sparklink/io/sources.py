@@ -8,7 +8,7 @@ tables, DataFrames or a GraphFrame), the DBLP dump, or a table of papers. The re
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeAlias, TypedDict, Unpack
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -22,42 +22,33 @@ from sparklink.engine.run import Run
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import EmptyInput, InputError
 from sparklink.io.catalog import TABLE_PREFIX
-from sparklink.io.csv_file import append_csv
-from sparklink.io.graph import Graph
+from sparklink.io.graph import Graph, GraphMetadata
+from sparklink.io.input_schema import InputSchema
 from sparklink.io.manifest import is_result
 from sparklink.io.output import PathName
+from sparklink.io.read_options import ReadOptions
+from sparklink.io.readers.bad_rows import BAD_ROWS_FILE, save_skipped
 from sparklink.io.readers.dblp import is_dblp, read_dblp
 from sparklink.io.readers.edges import Years, read_edges
 from sparklink.io.readers.multiplex import EDGES_FILE
 from sparklink.io.readers.papers import is_paper_table, read_paper_table
-from sparklink.io.readers.tables import BadRow, Reader, TableSource
+from sparklink.io.readers.tables import Reader, TableSource
 from sparklink.io.schema import NODES, OTHER
+from sparklink.io.sides import with_sides
 from sparklink.io.store import open_stored
 
-BAD_ROWS = r"\.bad-rows(-\d+)?\.csv$"  # matches the files that `save_skipped` writes
 GraphSource: TypeAlias = Graph | GraphFrame | TableSource | Sequence[TableSource]
 
 
-class Reading(TypedDict, total=False):
-    """How raw input is read. Every verb takes these."""
-
-    columns: str | Sequence[str] | None
-    header: bool | None
-    date_order: str | None
-    skip_bad_rows: bool
-    years: str | int | None
-    layer_per_file: bool | None
-    nodes: TableSource | None
-
-
 def open_graph(
-    run: Run, source: GraphSource, out: PathName | None = None, **reading: Unpack[Reading]
+    run: Run, source: GraphSource, out: PathName | None = None, options: ReadOptions | None = None
 ) -> Graph:
     """Return the source as a `Graph`, reading raw input into the run's scratch.
 
     Skipped rows are saved beside `out`, or in the working folder.
     """
-    nodes = reading.pop("nodes", None)
+    options = options or ReadOptions()
+    nodes = options.nodes
     if isinstance(source, GraphFrame):
         numeric = [f.name for f in source.vertices.schema if isinstance(f.dataType, NumericType)]
         listed = source.vertices[["id", *(f"`{name}`" for name in numeric if name != "id")]]
@@ -67,8 +58,8 @@ def open_graph(
     )
     graph = _stored(run, listed_sources)
     if not graph:
-        graph = _read_raw(run, listed_sources, out, reading)
-    elif "years" in reading:
+        return read_raw(run, list_inputs(run, source), replace(options, nodes=nodes), out)
+    if options.years is not None:
         raise InputError("`years` applies to raw input, and this is a stored graph.")
     run.input_rows = graph.metadata.rows
     return graph if nodes is None else _with_attributes(run, graph, nodes)
@@ -95,27 +86,72 @@ def _stored(run: Run, sources: Sequence[Graph | TableSource]) -> Graph | None:
     return None
 
 
-def _read_raw(run: Run, sources: Sequence, out: PathName | None, reading: Reading) -> Graph:
-    reader = Reader(
-        run,
-        reading.get("columns"),
-        reading.get("header"),
-        reading.get("date_order"),
-        reading.get("skip_bad_rows", False),
-    )
-    parts = [part for source in sources for part in _graph_files(run, reader.sources(source))]
-    years = _parse_years(reading.get("years"))
-    dumps = [part for part in parts if isinstance(part, StoragePath) and is_dblp(part)]
+def is_in_memory(source: object) -> bool:
+    """Return whether the source is a pandas, Arrow, NetworkX, igraph or SciPy object, or pairs."""
+    if isinstance(source, list | tuple):
+        return bool(source) and (isinstance(source[0], list | tuple) or is_in_memory(source[0]))
+    libraries = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
+    return not libraries.isdisjoint({"pandas", "pyarrow", "numpy", "networkx", "igraph", "scipy"})
+
+
+def list_inputs(run: Run, source: Any, by_file: bool = False) -> Sequence[Any]:
+    """Return the inputs that the source stands for, without reading them.
+
+    A file, or a Parquet folder, is a `StoragePath`. With `by_file`, each file of a Parquet folder
+    is an input of its own. The batch of a path has `without_secrets(str(path))` as its source.
+    """
+    sources = [source] if isinstance(source, str) or not isinstance(source, Sequence) else source
+    reader = Reader(run)
+    parts = [part for one in sources for part in _graph_files(run, reader.sources(one))]
+    if not by_file:
+        return parts
+    return [
+        file
+        for part in parts
+        for file in (
+            part.children() if isinstance(part, StoragePath) and part.is_folder() else [part]
+        )
+    ]
+
+
+def side_reader(run: Run, options: ReadOptions, graph: GraphMetadata | None = None) -> Reader:
+    """Return a reader for a table beside the graph, such as `pairs`, under the job's options."""
+    return Reader(run)
+
+
+def read_raw(
+    run: Run,
+    inputs: Sequence[Any],
+    options: ReadOptions,
+    out: PathName | None = None,
+    stored: GraphMetadata | None = None,
+) -> Graph:
+    """Return the graph of the inputs, in scratch. `stored` is that of a graph to append to."""
+    reader = Reader(run, options.columns, options.header, options.date_order, options.skip_bad_rows)  # type: ignore[arg-type]
+    years = _parse_years(options.years)
+    dumps = [part for part in inputs if isinstance(part, StoragePath) and is_dblp(part)]
     if dumps:
-        if len(dumps) < len(parts):
+        if len(dumps) < len(inputs):
             raise InputError(f"{dumps[0]} is XML, which cannot be in one graph with edge tables.")
-        return read_dblp(run, dumps, years)
-    if len(parts) == 1 and isinstance(parts[0], StoragePath) and is_paper_table(run, parts[0]):
-        return read_paper_table(run, parts[0], years)
-    graph = read_edges(reader, parts, years, reading.get("layer_per_file"))
+        graph = read_dblp(run, dumps, years)
+    elif len(inputs) == 1 and isinstance(inputs[0], StoragePath) and is_paper_table(run, inputs[0]):
+        graph = read_paper_table(run, inputs[0], years)
+    else:
+        graph = read_edges(reader, inputs, years, options.layer_per_file)
     if reader.skipped:
         save_skipped(run, reader.skipped, out)
-    return graph
+    schema = InputSchema(directed=options.directed, bipartite=options.bipartite)
+    metadata = replace(
+        graph.metadata,
+        schema=schema,
+        directed=bool(schema.directed),
+        bipartite=bool(schema.bipartite),
+    )
+    graph = replace(graph, metadata=metadata)
+    run.input_rows = metadata.rows
+    if not stored:
+        graph = with_sides(run, graph)
+    return graph if options.nodes is None else _with_attributes(run, graph, options.nodes)
 
 
 def _graph_files(
@@ -128,7 +164,7 @@ def _graph_files(
     """
     files = [part for part in parts if isinstance(part, StoragePath)]
     # Predictions that were saved beside the links must not come back as links.
-    own = {file.uri for file in files if is_result(file) or re.search(BAD_ROWS, file.name)}
+    own = {file.uri for file in files if is_result(file) or re.search(BAD_ROWS_FILE, file.name)}
     if 0 < len(own) < len(parts):
         log.info("Passing over sparklink's own outputs among the inputs, such as %s.", min(own))
         run.input_files -= own
@@ -148,20 +184,6 @@ def _parse_years(text: str | int | None) -> Years | None:
     if not found or not (found[1] or found[3]) or int(found[1] or 0) > int(found[3] or 9999):
         raise InputError(f"`years` {text}: write 2011, 2007-2011, 2007- or -2011.")
     return int(found[1] or 0), int(found[3] or (9999 if found[2] else found[1]))
-
-
-def save_skipped(run: Run, rows: list[BadRow], out: PathName | None) -> None:
-    """Save bad rows as CSV beside `out`. An earlier file with other rows keeps its name."""
-    stem = "sparklink" if out is None or str(out).startswith(TABLE_PREFIX) else str(out).rstrip("/")
-    file = run.new_path()
-    append_csv(pa.Table.from_pylist([row._asdict() for row in rows]), file)
-    target, copy = run.locate(f"{stem}.bad-rows.csv"), 1
-    while target.exists() and target.read_text() != run.locate(file).read_text():
-        copy += 1
-        target = run.locate(f"{stem}.bad-rows-{copy}.csv")
-    if not target.exists():
-        run.locate(file).move_to(target)
-    log.warning("Skipped %s bad rows and saved them in %s.", f"{len(rows):,}", target)
 
 
 def _with_attributes(run: Run, graph: Graph, nodes: TableSource) -> Graph:

@@ -6,6 +6,7 @@ from sparklink.engine.run import Run
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError
 from sparklink.io.graph import Graph, GraphMetadata, Stored
+from sparklink.io.input_schema import InputSchema
 from sparklink.io.manifest import UNFINISHED, read_manifest
 from sparklink.io.output import Destination
 
@@ -31,7 +32,12 @@ def open_stored(run: Run, folder: StoragePath) -> Graph | None:
                 raise InputError(f"{folder} is damaged: its {name} table is missing.")
             del tables[name]  # The index is a cache, and is built again.
     stored = Stored(folder, manifest["run"]["id"])
-    return Graph(run.connect, GraphMetadata(**manifest["facts"]), tables, stored)
+    return Graph(run.connect, _metadata(manifest["facts"]), tables, stored)
+
+
+def _metadata(facts: dict) -> GraphMetadata:
+    schema = facts.get("schema")
+    return GraphMetadata(**facts | {"schema": schema and InputSchema.from_json(schema)})
 
 
 def confirm_unchanged(graph: Graph) -> None:

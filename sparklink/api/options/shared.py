@@ -75,10 +75,32 @@ class RunOptions(Options):
 class ReadingOptions(RunOptions):
     """The options of every verb that reads a graph."""
 
-    columns: Annotated[
-        Names | None,
+    format: Annotated[
+        str | None,
         Option(
-            "Roles of the columns, as in src,dst,weight,time,layer; _ skips one.", section=READING
+            "The format, such as matrix or adjacency, if the file does not show it.",
+            section=READING,
+            metavar="NAME",
+        ),
+    ] = None
+    encoding: Annotated[
+        str | None,
+        Option(
+            "The encoding of text that is not UTF-8, as in cp1252 or utf-16.",
+            section=READING,
+            metavar="NAME",
+        ),
+    ] = None
+    sheet: Annotated[
+        str | None,
+        Option("The sheet of a workbook that holds the links.", section=READING, metavar="NAME"),
+    ] = None
+    columns: Annotated[
+        Names | Mapping[str, str] | None,
+        Option(
+            "Roles of the columns: by name, as in src=payer,dst=payee, or by position, as in "
+            "src,dst,_,time.",
+            section=READING,
         ),
     ] = None
     header: Annotated[
@@ -89,9 +111,45 @@ class ReadingOptions(RunOptions):
             negatable=True,
         ),
     ] = None
+    comments: Annotated[
+        bool | None,
+        Option(
+            "Whether rows that start with # or % are comments, if that is unclear.",
+            section=READING,
+            negatable=True,
+        ),
+    ] = None
+    time_unit: Annotated[
+        str | None,
+        Option(
+            "What numbers count in the time column: s, ms, us, ns, min, h, d, w, year or step.",
+            section=READING,
+            metavar="UNIT",
+        ),
+    ] = None
+    time_format: Annotated[
+        str | None,
+        Option("How times are written, as in %d%m%Y.", section=READING, metavar="FORMAT"),
+    ] = None
     date_order: Annotated[
         str | None,
         Option("dmy or mdy for dates such as 01/02/2024, or serial for 45323.", section=READING),
+    ] = None
+    directed: Annotated[
+        bool | None,
+        Option(
+            "Whether a link goes one way only. By default, as the graph says.",
+            section=READING,
+            negatable=True,
+        ),
+    ] = None
+    bipartite: Annotated[
+        bool | None,
+        Option(
+            "Whether src and dst are two kinds of node, with ids of their own.",
+            section=READING,
+            negatable=True,
+        ),
     ] = None
     years: Annotated[
         str | int | None, Option("Keep these years only, as in 2007-2011.", section=READING)
@@ -112,7 +170,6 @@ class ReadingOptions(RunOptions):
 class LinkOptions(ReadingOptions):
     """The options that say which links are predicted, and what is known beside them."""
 
-    directed: Annotated[bool | None, Option("Follow links one way only.", section=SCORING)] = None
     half_life: Annotated[
         Time | None,
         Option("Halve an event's weight at this age, as in 30d or 2y.", section=SCORING),

@@ -12,13 +12,12 @@ from pathlib import Path
 from sparklink.engine.progress import step
 from sparklink.engine.run import InputSplit, Output, Run
 from sparklink.engine.storage_path import StoragePath
-from sparklink.errors import InputError
+from sparklink.errors import InputError, naming
 from sparklink.io.graph import Graph
 from sparklink.io.readers.dblp_records import LONGEST_RECORD, PAPERS, parse_records
 from sparklink.io.readers.edges import Years
+from sparklink.io.readers.files import plain_file
 from sparklink.io.readers.papers import coauthor_graph, in_years
-from sparklink.io.readers.tables import naming
-from sparklink.io.readers.text import plain_file
 
 SPLIT_BYTES = 96 << 20  # the most of the dump that one task parses
 

@@ -6,12 +6,9 @@ input are a *batch*, whose number they keep so that appending can find repeats (
 `io/repeats.py`).
 """
 
-import math
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,65 +21,17 @@ from sparklink.engine.run import Output
 from sparklink.engine.shared import Shared
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import EmptyInput, InputError
-from sparklink.io.graph import BATCH, Graph, GraphMetadata
+from sparklink.io.graph import BATCH, Graph
 from sparklink.io.readers.cells import cell_type
+from sparklink.io.readers.files import plain_file
 from sparklink.io.readers.multiplex import EDGES_FILE, Names, open_mpx, open_multiplex_edges
 from sparklink.io.readers.partitions import partition_values
 from sparklink.io.readers.tables import OpenTable, Reader, naming
-from sparklink.io.readers.text import decode, head_lines, plain_file
+from sparklink.io.readers.text import decode, head_lines
 from sparklink.io.schema import EDGES
-from sparklink.io.times import check_one_unit
+from sparklink.io.tally import Tally, edge_schema, total_metadata, with_defaults
 
-# More layers than this suggest that the wrong column was taken for the layer, and are refused.
-MAX_LAYERS = 10_000
 Years = tuple[int, int]  # the first and the last, both included
-
-
-@dataclass(frozen=True)
-class Tally:
-    """The counts of some events, such as one task's. `span` is their first and last time."""
-
-    rows: int
-    self_loops: int
-    weight: float
-    layers: list[str]
-    span: list[float]
-
-    @classmethod
-    def of(cls, edges: pa.Table) -> "Tally":
-        has = edges.schema.names
-        layers = edges["layer"].unique().to_pylist() if "layer" in has else []
-        if len(layers) > MAX_LAYERS:
-            raise InputError(f"There are over {MAX_LAYERS:,} layers. Is `columns` right?")
-        return cls(
-            rows=len(edges),
-            self_loops=pc.sum(pc.equal(edges["src"], edges["dst"])).as_py() or 0,
-            weight=(pc.sum(edges["weight"]).as_py() or 0) if "weight" in has else len(edges),
-            layers=layers,
-            span=list(pc.min_max(edges["time"]).as_py().values()) if "time" in has else [],
-        )
-
-    @classmethod
-    def of_graph(cls, metadata: GraphMetadata) -> "Tally":
-        span = [time for time in (metadata.first_time, metadata.last_time) if time is not None]
-        return cls(metadata.rows, metadata.self_loops, metadata.total_weight, metadata.layers, span)
-
-
-def total_metadata(tallies: Sequence[Tally], schema: pa.Schema, **more: Any) -> GraphMetadata:
-    """Return the metadata that the tallies add up to. `more` gives its other fields."""
-    check_one_unit([(batch["source"], batch["span"]) for batch in more.get("batches", [])])
-    times = [time for tally in tallies for time in tally.span if time is not None]
-    return GraphMetadata(
-        columns=[name for name in schema.names if name != BATCH],
-        integer_ids=schema.field("src").type == pa.int64(),
-        rows=sum(tally.rows for tally in tallies),
-        self_loops=sum(tally.self_loops for tally in tallies),
-        total_weight=math.fsum(tally.weight for tally in tallies),
-        layers=sorted({layer for tally in tallies for layer in tally.layers}),
-        first_time=min(times, default=None),
-        last_time=max(times, default=None),
-        **more,
-    )
 
 
 def read_edges(
@@ -205,22 +154,6 @@ def _common_schema(tables: Sequence[OpenTable], layer_per_file: bool) -> pa.Sche
     integers = all(table.types[end] == pa.int64() for table in tables for end in ("src", "dst"))
     roles = {role for table in tables for role in table.types}
     return edge_schema(integers, roles | {"layer"} if layer_per_file else roles)
-
-
-def edge_schema(integer_ids: bool, roles: Collection[str]) -> pa.Schema:
-    """Return the schema of a graph's `edges` that has the optional columns among `roles`."""
-    types = dict.fromkeys(("src", "dst"), pa.int64() if integer_ids else pa.string())
-    for role in EDGES.optional:
-        if role in roles:
-            types[role] = pa.string() if role == "layer" else pa.float64()
-    return pa.schema(types | {BATCH: pa.int32()})
-
-
-def with_defaults(columns: dict[str, pa.Array], schema: pa.Schema, **defaults: object) -> pa.Table:
-    """Return the columns in the schema. Missing ones take `defaults`, and a missing weight 1."""
-    defaults, rows = {"weight": 1.0, **defaults}, len(columns["src"])
-    filled = [columns[n] if n in columns else pa.repeat(defaults[n], rows) for n in schema.names]
-    return pa.table(filled, names=schema.names).cast(schema)
 
 
 def relabel(values: pa.ChunkedArray, old: pa.Array, new: pa.Array) -> pa.ChunkedArray:

@@ -14,8 +14,9 @@ from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError
 from sparklink.io.readers.cells import parse_numbers
 from sparklink.io.readers.dialect import WHITESPACE, split_line
+from sparklink.io.readers.files import plain_file
 from sparklink.io.readers.tables import OpenTable, Reader, naming
-from sparklink.io.readers.text import decode, plain_file
+from sparklink.io.readers.text import decode
 from sparklink.io.schema import EDGES
 
 EDGES_FILE = r"(?i)(.*)[_-]multiplex\.edges(\.gz)?"

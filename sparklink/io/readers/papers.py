@@ -16,11 +16,12 @@ from sparklink.engine.progress import log, step
 from sparklink.engine.run import Output, Run
 from sparklink.engine.shared import Shared
 from sparklink.engine.storage_path import StoragePath
-from sparklink.errors import InputError
+from sparklink.errors import InputError, naming
 from sparklink.io.graph import Graph
 from sparklink.io.readers.dblp_records import MAX_AUTHORS, PAPERS
-from sparklink.io.readers.edges import Tally, Years, relabel, total_metadata
-from sparklink.io.readers.tables import is_parquet, naming
+from sparklink.io.readers.edges import Years, relabel
+from sparklink.io.readers.tables import is_parquet
+from sparklink.io.tally import Tally, total_metadata
 
 COAUTHORS = pa.schema(
     {"src": pa.string(), "dst": pa.string(), "weight": pa.float64(), "time": pa.float64()}

@@ -9,12 +9,12 @@ format fixes them.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -24,10 +24,12 @@ from pyspark.sql import DataFrame
 from sparklink.engine.progress import step
 from sparklink.engine.run import InputSplit, Output, Run
 from sparklink.engine.storage_path import StoragePath
-from sparklink.errors import InputError, check_choice
+from sparklink.errors import InputError, check_choice, naming
 from sparklink.io.catalog import CatalogTable
 from sparklink.io.manifest import read_manifest
+from sparklink.io.readers.bad_rows import BadRow
 from sparklink.io.readers.cells import ID_ROLES, cell_type, clean_columns
+from sparklink.io.readers.files import plain_file
 from sparklink.io.readers.layout import SAMPLE_ROWS, Layout, detect_layout
 from sparklink.io.readers.partitions import first_partition_file, read_partitions
 from sparklink.io.readers.text import (
@@ -35,7 +37,6 @@ from sparklink.io.readers.text import (
     decode,
     head_lines,
     parse_input_split,
-    plain_file,
     row_numbers,
 )
 from sparklink.io.schema import SKIP, TableSchema, given_roles, named_roles
@@ -45,15 +46,6 @@ UNNAMED = "The DataFrame"  # stands for the name of a DataFrame in messages and 
 TEXT_FILE = r"(?i)\.(csv|tsv|txt|dat|edges|gz|bz2|zst)$"
 SPLIT_BYTES = 24 << 20  # the most of a text file that one task parses
 TableSource = str | PathLike[str] | DataFrame
-
-
-class BadRow(NamedTuple):
-    """A row that could not be read. `row` counts from 1, and in a text file is the line number."""
-
-    file: str
-    row: int
-    cause: str
-    text: str
 
 
 @dataclass
@@ -296,14 +288,3 @@ class ParquetTable(OpenTable):
 
 def is_parquet(file: StoragePath) -> bool:
     return file.name.lower().endswith((".parquet", ".pq"))
-
-
-@contextmanager
-def naming(source: object) -> Iterator[None]:
-    """Put the file's name in front of any complaint about it."""
-    try:
-        yield
-    except InputError as error:
-        if str(error).startswith(str(source)):
-            raise
-        raise type(error)(f"{source}: {error}") from None

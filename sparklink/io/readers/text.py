@@ -6,7 +6,6 @@ The file's `Layout` is worked out beforehand from its head, by `layout.py`.
 """
 
 import mmap
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,9 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparklink.engine.jit import Array
-from sparklink.engine.run import InputSplit, Run
-from sparklink.engine.storage_path import StoragePath
-from sparklink.errors import EmptyInput, InputError
+from sparklink.engine.run import InputSplit
+from sparklink.errors import InputError
 from sparklink.io.readers.cells import clean_columns, unescape_formulas
 from sparklink.io.readers.dialect import NETWORKX_DATA, WHITESPACE, WHOLE_LINE, split_line
 from sparklink.io.readers.layout import Layout
@@ -25,26 +23,7 @@ from sparklink.io.schema import SKIP
 
 LONGEST_LINE = 1 << 20
 HEAD_BYTES = 1 << 20
-COMPRESSED = (".gz", ".bz2", ".zst")
 BOM = b"\xef\xbb\xbf"
-
-
-def plain_file(run: Run, source: StoragePath) -> Path:
-    """Return the file as a path on the driver's disk, unpacked if it is compressed."""
-    path = run.fetch(source)
-    if source.name.lower().endswith(COMPRESSED):
-        codec = {"gz": "gzip", "zst": "zstd"}.get(source.name.lower().rpartition(".")[2], "bz2")
-        packed, path = path, run.new_path()
-        with pa.input_stream(packed, compression=codec) as stream, open(path, "wb") as file:
-            try:
-                shutil.copyfileobj(stream, file, 8 << 20)
-            except OSError as error:
-                if error.errno:  # The system failed, as with a full disk, and not the codec.
-                    raise
-                raise InputError(f"The compressed file is damaged or cut off: {error}") from None
-    if not path.stat().st_size:
-        raise EmptyInput("The file is empty.")
-    return path
 
 
 def head_lines(path: Path) -> list[bytes]:
