@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from sparklink.features import limits
+from sparklink.features.candidates.scratch import new_scratch
+from sparklink.features.candidates.walks import walk_two_hops
 from sparklink.features.featurizer import Featurizer
 from sparklink.features.limits import LARGE_GRAPH_LIMITS as LIMITS
 from sparklink.features.spec import make_feature_spec
@@ -110,3 +112,20 @@ def test_one_link_too_many_switches_the_limits_and_the_default_set(monkeypatch):
     assert small.limits == limits.SMALL_GRAPH_LIMITS
     assert large.limits == LIMITS
     assert small.names == (*large.names, "rooted_pagerank")
+
+
+def test_a_position_in_a_row_too_long_for_float32_is_exact():
+    arrays = Featurizer(GraphView(EVENTS), SPEC).arrays
+    length = 2**24 + 1
+    # Only the last vertex has a row. It repeats vertex 0, which spares memory, and ends with 1.
+    indptr = np.zeros_like(arrays.links.indptr)
+    indptr[-1] = length
+    indices = np.zeros(length, arrays.links.indices.dtype)
+    indices[-1] = 1
+    arrays = arrays._replace(
+        links=arrays.links._replace(indptr=indptr, indices=indices),
+        entry_values=np.zeros((length, arrays.entry_values.shape[1]), np.float32),
+    )
+    scratch = new_scratch(arrays)
+    walk_two_hops(arrays, NODES - 1, scratch)
+    assert int(scratch.neighbor_position[1]) == length

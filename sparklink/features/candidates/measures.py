@@ -23,7 +23,6 @@ from sparklink.features.arrays import (
 )
 from sparklink.features.candidates.scratch import (
     AFFINITY,
-    NEIGHBOR_POSITION,
     WALK_2,
     WALK_3,
     Measure,
@@ -51,7 +50,7 @@ def measure_pair(
     measures[Measure.WALK_2] /= arrays.strength[source]
     if len(arrays.venues.indices):
         measures[Measure.VENUE_SIMILARITY] = _venue_similarity(arrays.venues, target, scratch)
-    if scratch.reached[target, NEIGHBOR_POSITION]:
+    if scratch.neighbor_position[target]:
         own_entry = _entry_to(arrays.links, source, target, scratch)
         measures[Measure.OWN_LINK] = arrays.entry_values[own_entry, ROOT_WEIGHT]
 
@@ -114,7 +113,7 @@ def _scan_target_row(arrays: FeatureArrays, source: int, scanned: range, scratch
         walk_4 += reached[neighbor, WALK_3] * root_share * root_share
         affinity_3 += reached[neighbor, AFFINITY] * root_share
         reached_count += np.float32(reached[neighbor, AFFINITY] > 0)
-        if reached[neighbor, NEIGHBOR_POSITION]:
+        if scratch.neighbor_position[neighbor]:
             source_entry = _entry_to(arrays.links, source, neighbor, scratch)
             _add_common_neighbor(arrays, source_entry, entry, measures)
     measures[Measure.WALK_3] = walk_3
@@ -150,7 +149,7 @@ def _add_common_neighbor(
 @njit_inline
 def _entry_to(links: Csr, source: int, neighbor: int | np.uint64, scratch: Scratch) -> int:
     """Return the entry of the source's row that leads to this neighbour."""
-    return links.indptr[source] + int(scratch.reached[neighbor, NEIGHBOR_POSITION]) - 1
+    return links.indptr[source] + scratch.neighbor_position[neighbor] - 1
 
 
 @njit_inline

@@ -11,7 +11,7 @@ from sparklink.scores.heap import Heap, new_heap
 
 # The columns of `Scratch.reached`, for the vertex v and the source u. z is a neighbour of u, w a
 # link's recent weight and s a vertex's strength (see `sparklink.features.arrays`).
-NEIGHBOR_POSITION = 0  # 1 + the position of v in the row of u, or 0 if they are not linked
+NEIGHBOR_POSITION = 0  # holds `Scratch.neighbor_position`
 AFFINITY = 1  # Σ √(w(u, z) w(z, v) / s(z)), over the entries that were read
 WALK_2 = 2  # the probability that a random walk from u is at v after two steps
 WALK_3 = 3  # the same after three steps, counting only the walks through a pivot
@@ -47,6 +47,7 @@ class Scratch(NamedTuple):
     """What the kernel knows of the current source. The dense arrays are zero between sources."""
 
     reached: Array  # a row for each vertex
+    neighbor_position: Array  # 1 + a vertex's position in the source's row, or 0 if it has none
     touched: Array  # the vertices reached by two hops, then those reached by three
     source_venues: Array  # the source's venue vector, dense
     two_hop_heap: Heap
@@ -72,8 +73,12 @@ def new_scratch(arrays: FeatureArrays) -> Scratch:
     vertex_count = len(arrays.strength)
     limits = arrays.limits
     max_chosen = max_candidates(arrays) + limits.pivots
+    reached = np.zeros((vertex_count, REACHED_COLUMNS), np.float32)
     return Scratch(
-        reached=np.zeros((vertex_count, REACHED_COLUMNS), np.float32),
+        reached=reached,
+        # It shares a cache line with the vertex's other values. It is an integer, because a float32
+        # would round the positions in a row of over 2²⁴ entries.
+        neighbor_position=reached.view(np.int32)[:, NEIGHBOR_POSITION],
         # A vertex is listed once for each of two hops, and a write may go one past the end.
         touched=np.empty(2 * vertex_count + 1, np.int32),
         source_venues=np.zeros(arrays.venues.indices.max(initial=0) + 1),

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from sparklink.engine.jit import njit_inline, njit_no_alloc
 from sparklink.features.arrays import ROOT_WEIGHT, FeatureArrays
-from sparklink.features.candidates.scratch import AFFINITY, NEIGHBOR_POSITION, WALK_3, Scratch
+from sparklink.features.candidates.scratch import AFFINITY, WALK_3, Scratch
 from sparklink.index.csr import find
 from sparklink.scores.heap import drain, offer, worst_score
 
@@ -75,7 +75,7 @@ def _offer_two_hop(
     for position in range(two_hop_count - 1, -1, -1):
         target = scratch.touched[position]
         affinity = scratch.reached[target, AFFINITY]
-        total_affinity += affinity if scratch.reached[target, NEIGHBOR_POSITION] == 0 else 0.0
+        total_affinity += affinity if scratch.neighbor_position[target] == 0 else 0.0
         # The heap's worst score is tested first, since that spares most searches for the link.
         if affinity >= worst_score(heap) and _is_new_link(arrays, source, target):
             offer(heap, affinity, target)

@@ -16,7 +16,6 @@ from sparklink.engine.jit import njit_inline, njit_no_alloc, prefetch
 from sparklink.features.arrays import ROOT_SHARE, ROOT_WEIGHT, FeatureArrays
 from sparklink.features.candidates.scratch import (
     AFFINITY,
-    NEIGHBOR_POSITION,
     WALK_2,
     WALK_3,
     Scratch,
@@ -36,7 +35,7 @@ def last_entries(links: Csr, vertex: int, max_count: int) -> range:
 
 @njit_no_alloc
 def walk_two_hops(arrays: FeatureArrays, source: int, scratch: Scratch) -> int:
-    """Fill every column of `reached` except WALK_3, and return the length of `touched`."""
+    """Fill `neighbor_position`, AFFINITY and WALK_2, and return the length of `touched`."""
     links = arrays.links
     reached = scratch.reached
     touched_count = 0
@@ -44,7 +43,7 @@ def walk_two_hops(arrays: FeatureArrays, source: int, scratch: Scratch) -> int:
     reached[source, AFFINITY] = 1  # Keeps the source out of `touched`.
     for first_entry in range(row_start, links.indptr[source + 1]):
         neighbor = links.indices[first_entry]
-        reached[neighbor, NEIGHBOR_POSITION] = first_entry - row_start + 1
+        scratch.neighbor_position[neighbor] = first_entry - row_start + 1
         root_share = arrays.entry_values[first_entry, ROOT_SHARE]
         probability_per_weight = np.float32(root_share * root_share / arrays.strength[source])
         for entry in last_entries(links, neighbor, arrays.limits.neighbor_entries):
@@ -89,7 +88,7 @@ def walk_third_hop(arrays: FeatureArrays, scratch: Scratch, two_hop_count: int) 
 def clear_walks(links: Csr, source: int, scratch: Scratch, touched_count: int) -> None:
     """Set back to zero what the walks from this source have written."""
     for neighbor in links.indices[links.indptr[source] : links.indptr[source + 1]]:
-        scratch.reached[neighbor, NEIGHBOR_POSITION] = 0
+        scratch.neighbor_position[neighbor] = 0
     for vertex in scratch.touched[:touched_count]:
         scratch.reached[vertex, AFFINITY] = 0
         scratch.reached[vertex, WALK_2] = 0
