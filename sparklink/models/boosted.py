@@ -8,6 +8,7 @@ import numpy as np
 from sparklink.engine.jit import Array
 from sparklink.models.examples import Examples
 from sparklink.models.forest import DEPTH, Forest, margins, read_forest
+from sparklink.models.log_odds import logistic
 
 BOOSTED = "boosted"
 ROUNDS = 160
@@ -82,8 +83,3 @@ def fit_boosted(
     feature_count = examples.table.shape[1]
     importance = [float(gains.get(f"f{column}", 0)) for column in range(feature_count)]
     return BoostedTrees(booster.save_raw("json").decode(), prior, importance)
-
-
-def logistic(log_odds: Array | float) -> Array:
-    """Return the probabilities that have these log-odds."""
-    return np.asarray(1 / (1 + np.exp(-log_odds)))

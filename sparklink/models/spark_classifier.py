@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparklink.engine.jit import Array, njit
+from sparklink.models.log_odds import logistic
 
 TREE_KINDS = ("decision_tree", "random_forest")
 DRAWN_DEPTH = 3  # A report draws this many levels of a decision tree's tests.
@@ -52,8 +53,8 @@ class SparkClassifier:
         if self.kind == "naive_bayes":
             return _naive_bayes(inputs, **parameters)
         if self.kind == "mlp":
-            inputs = _sigmoid(inputs @ parameters["hidden"] + parameters["hidden_bias"])
-        return _sigmoid(inputs @ parameters["weights"] + parameters["bias"])
+            inputs = logistic(inputs @ parameters["hidden"] + parameters["hidden_bias"])
+        return logistic(inputs @ parameters["weights"] + parameters["bias"])
 
     def top_of_tree(
         self, names: Sequence[str], node: int = 0, depth: int = DRAWN_DEPTH
@@ -81,11 +82,6 @@ def signed_log1p(table: Array) -> Array:
 def standardize(table: Array, mean: Sequence[float], std: Sequence[float]) -> Array:
     """Return the features as Spark ML's classifiers take them."""
     return np.asarray((signed_log1p(table) - mean) / std)
-
-
-def _sigmoid(margin: Array) -> Array:
-    """Return the logistic function, in a form that cannot overflow."""
-    return np.asarray(0.5 + 0.5 * np.tanh(margin / 2))
 
 
 def _naive_bayes(inputs: Array, mean: Array, variance: Array, prior: Array) -> Array:

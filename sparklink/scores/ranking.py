@@ -1,7 +1,7 @@
 """The ranking driver: scoring and ranking with any predictor, in node numbers."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -9,9 +9,13 @@ from sparklink.engine.jit import Array
 from sparklink.engine.workers import Workers
 from sparklink.index.pair_keys import split_keys
 from sparklink.index.sorted_arrays import run_starts
+from sparklink.scores.forms import NeighborhoodForm
 from sparklink.scores.heap import Selection, drain, new_heap
+from sparklink.scores.neighborhood import resource_allocation
 from sparklink.scores.predictor import Predictor
 from sparklink.scores.rank_counts import RankCounts
+
+Explainer = TypeVar("Explainer")
 
 
 class ScoredPairs(NamedTuple):
@@ -28,6 +32,17 @@ class RankingRequest(NamedTuple):
     length: int  # of each source's list or, if pooled, of the one list
     pooled: bool = False  # whether all sources share one ranking
     explain: bool = False  # whether to list the common neighbours that count most
+
+
+def choose_explainer(
+    own_sums: Explainer | None, build: Callable[[NeighborhoodForm], Explainer]
+) -> Explainer:
+    """Return the sums over common neighbours whose largest terms explain a link.
+
+    They are the predictor's own if it has some, and otherwise those of resource allocation, which
+    `build` makes for the plan at hand.
+    """
+    return build(resource_allocation()) if own_sums is None else own_sums
 
 
 def score_nodes(predictor: Predictor, src: Array, dst: Array) -> Array:

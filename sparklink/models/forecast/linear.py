@@ -10,6 +10,7 @@ import numpy as np
 
 from sparklink.engine.jit import Array
 from sparklink.models.examples import Examples
+from sparklink.models.log_odds import logistic
 
 MAX_NEWTON_STEPS = 30
 MIN_IMPROVEMENT = 0.01  # Fitting stops when a step's first-order gain in the loss is below this.
@@ -37,8 +38,7 @@ def fit_logistic(terms: Array, examples: Examples, ridge: Array | float = SLIGHT
     # Start by undoing the offsets, which would otherwise leave every probability at 1.
     coefficients = np.linalg.solve(terms.T @ terms + penalty, terms.T @ (2 * label - 1 - offset))
     for _ in range(MAX_NEWTON_STEPS):
-        # This form of the logistic function cannot overflow.
-        probability = 0.5 + np.tanh((terms @ coefficients + offset) / 2) / 2
+        probability = logistic(terms @ coefficients + offset)
         scaled_terms = terms * np.sqrt(weight * probability * (1 - probability))[:, None]
         hessian = scaled_terms.T @ scaled_terms + penalty
         descent = terms.T @ (weight * (label - probability)) - penalty @ coefficients

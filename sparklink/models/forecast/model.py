@@ -10,8 +10,9 @@ import numpy as np
 
 from sparklink.engine.jit import Array
 from sparklink.features.window.rows import PAST, FeatureRows
-from sparklink.models.boosted import BoostedTrees, logistic
+from sparklink.models.boosted import BoostedTrees
 from sparklink.models.forecast.linear import LogLinearModel
+from sparklink.models.log_odds import logistic
 from sparklink.models.model import Classifier
 from sparklink.temporal.baselines import PRESENCE_DECAY
 

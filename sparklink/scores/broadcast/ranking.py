@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +15,11 @@ from sparklink.engine.shared import Shared
 from sparklink.engine.storage_path import StoragePath
 from sparklink.index.graph_view import GraphView
 from sparklink.index.node_ids import id_type
-from sparklink.scores.neighborhood import resource_allocation
 from sparklink.scores.predictor import Predictor
 from sparklink.scores.ranking import (
     RankingRequest,
     ScoredPairs,
+    choose_explainer,
     ranks_within,
     top_k,
     top_overall_in_tasks,
@@ -78,17 +79,12 @@ class Ranker:
 def new_ranker(
     ids: pa.Array, graph: GraphView, sources: Array, predictor: Predictor, request: RankingRequest
 ) -> Ranker:
-    """Return a ranker that is ready to be shared with tasks.
-
-    An explanation lists the common neighbours that add most to a link. A two-hop score uses its own
-    terms for that, and any other predictor those of resource allocation on `graph`.
-    """
+    """Return a ranker that is ready to be shared with tasks."""
     predictor.prepare_ranking(len(sources))
     explainer = None
-    if request.explain and isinstance(predictor, TwoHopPredictor):
-        explainer = predictor
-    elif request.explain:
-        explainer = NeighborhoodPredictor(graph, resource_allocation())
+    if request.explain:
+        own_sums = predictor if isinstance(predictor, TwoHopPredictor) else None
+        explainer = choose_explainer(own_sums, partial(NeighborhoodPredictor, graph))
     return Ranker(ids, sources, predictor, explainer)
 
 

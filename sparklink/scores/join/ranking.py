@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
@@ -12,8 +13,7 @@ from sparklink.scores.join.frames import aggregate_value, stored
 from sparklink.scores.join.graph import JoinGraph
 from sparklink.scores.join.path_sums import JoinPathSums
 from sparklink.scores.join.scores import Batch, JoinScore, NeighborhoodJoinScore
-from sparklink.scores.neighborhood import resource_allocation
-from sparklink.scores.ranking import RankingRequest
+from sparklink.scores.ranking import RankingRequest, choose_explainer
 
 # A batch has about this many two-hop paths at most for each slot, which runs one task at a time.
 PATHS_PER_SLOT = 40_000_000
@@ -40,7 +40,9 @@ def rank_links_by_joins(
     if request.pooled:
         links = _with_rank(links.orderBy(*_best_first()).limit(request.length), within=F.lit(0))
     if request.explain:
-        links = links.join(_explainer(score).explain(links.select("u", "v")), ["u", "v"], "left")
+        own_sums = score.paths if isinstance(score, NeighborhoodJoinScore) else None
+        explainer = choose_explainer(own_sums, partial(JoinPathSums, graph))
+        links = links.join(explainer.explain(links.select("u", "v")), ["u", "v"], "left")
         links = links.withColumn("via", F.coalesce("via", F.array()))
     return run.save(_result(graph, links, request, has_all_nodes=sources is None))
 
@@ -94,13 +96,6 @@ def _each_pair_once(graph: JoinGraph, links: DataFrame, sources: DataFrame | Non
         return links.where(is_upward)
     downward = links.where(~is_upward).join(sources.select(F.col("u").alias("v")), "v", "anti")
     return links.where(is_upward).unionByName(downward)
-
-
-def _explainer(score: JoinScore) -> JoinPathSums:
-    """Return the score's own sums over common neighbours, or else resource allocation's."""
-    if isinstance(score, NeighborhoodJoinScore):
-        return score.paths
-    return JoinPathSums(score.graph, resource_allocation())
 
 
 def _result(
