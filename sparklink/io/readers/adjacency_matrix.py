@@ -1,0 +1,265 @@
+"""Reading adjacency matrices that are written as tables, with labels or without."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sparklink.engine.jit import Array
+from sparklink.errors import EmptyInput, InputError
+from sparklink.io.read_options import ReadOptions
+from sparklink.io.readers.cells import parse_numbers
+from sparklink.io.readers.property_graph import MAX_EDGES, PropertyGraph, check_size, numbered_ids
+from sparklink.io.readers.sparse_matrix import (
+    Entries,
+    has_two_sides,
+    one_sided_graph,
+    two_sided_graph,
+)
+from sparklink.io.schema import SPELLINGS, plain_name
+from sparklink.io.times import NUMBER
+
+SEPARATORS = "\t;,| "
+SAMPLE_LINES = 20
+NO_LINK = ("", "0", "na", "nan", "n/a", "#n/a", "null", "-", "–", ".", "false")
+TOTALS = ("total", "totals", "grandtotal", "sum", "all")
+
+
+@dataclass
+class Layout:
+    """Where a matrix has labels."""
+
+    has_header: bool
+    has_row_labels: bool
+
+
+def read_adjacency_matrix(path: Path, options: ReadOptions) -> PropertyGraph:
+    """Return the graph of the file's matrix. Without labels, nodes are numbered from 0."""
+    lines = _data_lines(path, options.comments)
+    if not lines:
+        raise EmptyInput("It has no rows.")
+    separator = _separator(lines)
+    first_row, second_row = [*islice(_rows(lines, separator), 2), []][:2]
+    first_column = [row[0] for row in _rows(lines, separator)]
+    if len(first_row) == len(second_row) - 1 and options.header is not False:
+        first_row, layout = ["", *first_row], Layout(True, True)  # R leaves out the corner.
+    else:
+        layout = _layout(first_row, first_column, options.header)
+    top, left = int(layout.has_header), int(layout.has_row_labels)
+    shape = (len(first_column) - top, len(first_row) - left)
+    entries = _entries(islice(_rows(lines, separator), top, None), len(first_row), left)
+    row_labels = first_column[top:] if left else None
+    column_labels = first_row[left:] if top else None
+    for labels in filter(None, (row_labels, column_labels)):
+        _check_labels(labels)
+    _check_no_totals(entries, row_labels, column_labels)
+    if row_labels and column_labels:
+        return _labelled_graph(entries, row_labels, column_labels, options.bipartite)
+    row_ids, column_ids = (
+        pa.array(labels) if labels else numbered_ids(0, size)
+        for labels, size in zip((row_labels, column_labels), shape, strict=True)
+    )
+    if has_two_sides(shape, options.bipartite):
+        return two_sided_graph(entries, row_ids, column_ids)
+    if shape[0] != shape[1]:
+        raise InputError(f"It is {shape[0]:,} by {shape[1]:,}, so `bipartite=False` does not fit.")
+    return one_sided_graph(entries, row_ids if row_labels else column_ids, otherwise=True)
+
+
+def _data_lines(path: Path, has_comments: bool | None) -> list[str]:
+    """Return the matrix's lines, without blank ones and the comments and titles above it."""
+    lines = [line for line in path.read_text("utf-8-sig").split("\n") if line.strip(SEPARATORS)]
+    if has_comments is not False:
+        # Labels may be hashtags, so by default a comment has a space after its mark.
+        comment = "[#%]" if has_comments else r"[#%]($|[ #%])"
+        lines = [line for line in lines if not re.match(comment, line)]
+    if len(lines) > 2 and (separator := _separator(lines)) != " ":
+        titles = 0
+        for row in _rows(lines, separator):
+            if any(row[1:]):
+                break
+            titles += 1
+        # A row without links looks like a title, but no header with a blank corner follows one.
+        if not row[0] or all(separator not in line for line in lines[:titles]):
+            del lines[:titles]
+    return lines
+
+
+def _separator(lines: Sequence[str]) -> str:
+    """Return the first separator that splits the last lines into equally many cells."""
+    sample = lines[1:][-SAMPLE_LINES:] or lines
+    widths = {mark: [len(row) for row in _rows(sample, mark)] for mark in SEPARATORS}
+    # Decimal commas split lines evenly too, but leave spaces between digits inside the cells.
+    if all(re.search(r"\d +[+-]?\d+,\d", line) for line in sample):
+        del widths[","]
+    even = [mark for mark, counts in widths.items() if min(counts) == max(counts) > 1]
+    common = [mark for mark, counts in widths.items() if np.median(counts) > 1]
+    return [*even, *common, " "][0]
+
+
+def _rows(lines: Sequence[str], separator: str) -> Iterator[list[str]]:
+    """Yield the cells of each line, of which the first is trimmed."""
+    texts = (line.replace("\t", " ").strip() for line in lines) if separator == " " else lines
+    for position, row in enumerate(csv.reader(texts, delimiter=separator, skipinitialspace=True)):
+        yield [cell.strip() for cell in row] if position == 0 else [row[0].strip(), *row[1:]]
+
+
+def _is_value(cell: str) -> bool:
+    return cell.lower() in (*NO_LINK, "true") or bool(re.match(NUMBER, cell.replace(",", ".")))
+
+
+def _could_be_ids(cells: Sequence[str]) -> bool:
+    """Return whether the cells are distinct whole numbers, and too many to be so by chance."""
+    return len(set(cells)) == len(cells) > 2 and all(map(str.isdecimal, cells))
+
+
+def _layout(first_row: list[str], first_column: list[str], header: bool | None) -> Layout:
+    """Return where the matrix has labels, or ask if numbers could be labels or weights."""
+    corner, across, down = first_row[0], first_row[1:], first_column[1:]
+    has_words_across, has_words_down = (not all(map(_is_value, cells)) for cells in (across, down))
+    is_square = len(first_row) == len(first_column)
+    # A blank corner may also be the start of a blank diagonal, but then the values repeat.
+    is_label_corner = not _is_value(corner) or (
+        not corner and all(len(set(cells)) == len(cells) and all(cells) for cells in (across, down))
+    )
+    if header is None:
+        header = _has_header(first_row, first_column, is_label_corner, has_words_down)
+        header = header or has_words_across
+    if not header:
+        is_counted = len(first_row) == len(first_column) + 1 and _could_be_ids(first_column)
+        return Layout(False, has_words_down or not _is_value(corner) or is_counted)
+    is_id_column = re.fullmatch(SPELLINGS["id"], plain_name(corner)) and len(set(down)) == len(down)
+    if has_words_down or not corner or across == down or is_id_column:
+        return Layout(True, True)
+    if not _is_value(corner) and not has_words_across and across:
+        return Layout(True, True)
+    if len(down) != len(first_row) and (_could_be_ids(down) or is_square):
+        raise InputError(
+            f"Its first column, {corner!r}, could hold labels or weights. For labels, leave its "
+            "heading blank. For weights, put a column of labels before it."
+        )
+    return Layout(True, False)
+
+
+def _has_header(
+    first_row: list[str], first_column: list[str], is_label_corner: bool, has_words_down: bool
+) -> bool:
+    """Return whether a first row of numbers is a header, or ask if that is unclear."""
+    across = first_row[1:]
+    if not all(map(_is_value, across)):
+        return True
+    if is_label_corner and (not first_row[0] or not has_words_down):
+        return True
+    if not _could_be_ids(across) and not _could_be_ids(first_row):
+        return False
+    # pandas writes the columns' numbers above a square matrix.
+    if len(first_column) == len(first_row) + 1 and first_row == list(
+        map(str, range(len(across) + 1))
+    ):
+        return True
+    numbers = list(map(int, across))
+    is_rising = numbers == sorted(set(numbers)) and numbers[0] > 0
+    is_one_row_over = len(first_column) == len(first_row) + 1
+    if is_rising or is_one_row_over:
+        raise InputError(
+            f"Its first row, {' '.join(first_row):.60}, could hold labels or weights. Say which "
+            "with `header=True` or `header=False`."
+        )
+    return False
+
+
+def _entries(rows: Iterator[list[str]], width: int, left: int) -> Entries:
+    """Return the links of rows of this width, whose first `left` cells are labels."""
+    no_link = pa.array(NO_LINK)
+    columns: list[Array] = []
+    texts = []
+    count = 0
+    for number, row in enumerate(rows, 1):
+        if len(row) != width:
+            raise InputError(
+                f"Row {number:,} of the matrix has {len(row):,} cells, but the first line has "
+                f"{width:,}."
+            )
+        cells = pc.utf8_lower(pc.utf8_trim_whitespace(pa.array(row[left:], pa.string())))
+        filled = np.flatnonzero(pc.invert(pc.is_in(cells, no_link))).astype(np.int32)
+        columns.append(filled)
+        texts.append(cells.take(filled))
+        count += len(filled)
+    check_size(count, MAX_EDGES, "filled cells")
+    if not columns:
+        raise EmptyInput("It has no rows.")
+    row_numbers = np.repeat(np.arange(len(columns), dtype=np.int32), list(map(len, columns)))
+    text = pa.concat_arrays(texts)
+    values = parse_numbers(pc.if_else(pc.equal(text, "true"), "1", text))
+    if not np.isfinite(values).all():
+        bad = int(np.argmin(np.isfinite(values)))
+        raise InputError(
+            f"Row {row_numbers[bad] + 1:,} of the matrix holds {text[bad].as_py()[:80]!r}, which "
+            "is not clearly a finite number."
+        )
+    return Entries.of_values(row_numbers, np.concatenate(columns), values)
+
+
+def _check_labels(labels: list[str]) -> None:
+    """Refuse labels that do not tell the rows, or the columns, apart."""
+    seen = set()
+    for label in labels:
+        if not label:
+            raise InputError("A row or a column of the matrix has no label.")
+        if label in seen:
+            raise InputError(
+                f"The label {label!r} is there twice. If the file lists links rather than a "
+                "matrix, give `format='table'`."
+            )
+        seen.add(label)
+
+
+def _check_no_totals(
+    entries: Entries, row_labels: list[str] | None, column_labels: list[str] | None
+) -> None:
+    """Refuse a last row or column that sums the others, as a pivot table has."""
+    weights = np.ones(len(entries.rows)) if entries.weights is None else entries.weights
+    for labels, positions in ((row_labels, entries.rows), (column_labels, entries.columns)):
+        if labels and plain_name(labels[-1]) in TOTALS:
+            is_last = positions == len(labels) - 1
+            if np.isclose(weights[is_last].sum(), weights[~is_last].sum()):
+                raise InputError(f"{labels[-1]!r} holds totals, and is no node. Remove it.")
+
+
+def _labelled_graph(
+    entries: Entries, rows: list[str], columns: list[str], bipartite: bool | None
+) -> PropertyGraph:
+    """Return the graph of a matrix with labels on both axes. It has two sides if they differ."""
+    if not bipartite and _are_renamed_by_r(rows, columns):
+        columns = rows
+    if bipartite is None:
+        bipartite = set(rows) != set(columns)
+        shared = [label for label in set(rows) & set(columns) if not label.isdecimal()]
+        if bipartite and shared:
+            raise InputError(
+                f"Its rows and columns share some labels, such as {min(shared)!r}, but not all. "
+                "Give `bipartite=False` if a label is one node, or `bipartite=True` if rows and "
+                "columns are two kinds of node."
+            )
+    if bipartite:
+        return two_sided_graph(entries, pa.array(rows), pa.array(columns))
+    positions = {label: at for at, label in enumerate(dict.fromkeys(chain(rows, columns)))}
+    column_positions = np.array([positions[label] for label in columns], np.int32)
+    aligned = entries._replace(columns=column_positions[entries.columns])
+    return one_sided_graph(aligned, pa.array(list(positions)), otherwise=True)
+
+
+def _are_renamed_by_r(rows: list[str], columns: list[str]) -> bool:
+    """Return whether the columns are the rows' labels as R names them: X1, V1 or Ann.Lee."""
+    if len(rows) != len(columns):
+        return False
+    if columns == [f"V{number + 1}" for number in range(len(rows))]:
+        return rows == [column[1:] for column in columns]
+    names = [re.sub(r"\W", ".", row) for row in rows]
+    return all(column in (name, f"X{name}") for name, column in zip(names, columns, strict=True))
