@@ -12,7 +12,7 @@ import sparklink
 from sparklink.api.options.declaration import DeclaredOption
 from sparklink.api.options.shared import ReadingOptions
 from sparklink.cli.commands import COMMANDS
-from sparklink.cli.flags import flag
+from sparklink.cli.flags import flag, opposite_flag
 from sparklink.features.registry import FEATURES
 from sparklink.scores.registry import SCORES, Score
 
@@ -99,7 +99,7 @@ def option_table(declared: Iterable[DeclaredOption], command_only: Sequence[str]
     for option in declared:
         spelled = option.name.upper() if option.option.argument else flag(option.name)
         if option.option.negatable:
-            spelled = f"--[no-]{spelled.removeprefix('--')}"
+            spelled = f"{spelled}`, `{opposite_flag(option.name)}"
         keyword = (
             "" if option.name in command_only else f"`{option.name}: {type_name(option.type)}`"
         )

@@ -1,15 +1,15 @@
 """`evaluate`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
 
 from sparklink import defaults
 from sparklink.api.job import Job, open_job
 from sparklink.api.options.links import EvaluateOptions
 from sparklink.api.predictors import as_trained, chosen_classifier, chosen_scores, open_model
+from sparklink.api.rows import ResultFrame
 from sparklink.api.stats import graph_stats
 from sparklink.api.verb import verb
 from sparklink.api.views import open_view, score_parameters
@@ -46,6 +46,7 @@ class Report:
 
     evaluation: Evaluation
     data: dict[str, Any]
+    _as_pandas: bool = field(default=False, repr=False)
 
     def value(self, predictor: str, metric: str) -> float:
         """Return one figure, such as `value("jaccard", "recall_at_k")`."""
@@ -56,8 +57,12 @@ class Report:
         return metric_rows(self.evaluation)
 
     @property
-    def metrics(self) -> DataFrame:
+    def metrics(self) -> ResultFrame:
         """The rows of metrics.csv as a DataFrame of `predictor, metric, value, std`."""
+        if self._as_pandas:
+            import pandas as pd
+
+            return pd.DataFrame(self.rows()).astype({"value": float, "std": float})
         schema = "predictor string, metric string, value double, std double"
         return session().createDataFrame([tuple(row.values()) for row in self.rows()], schema)
 
@@ -101,7 +106,7 @@ def evaluate(options: EvaluateOptions) -> Report:
         evaluation = run_protocol(job.run, graph.events, protocol, factories, on_driver=uses_spark)
         if options.weights:
             evaluation.weight_errors = weight_errors(graph, protocol.splitter, protocol.parameters)
-        report = Report(evaluation, graph_stats(job))
+        report = Report(evaluation, graph_stats(job), job.destination.as_pandas)
         if options.out is not None or page:
             _write(job, report, page)
         return report

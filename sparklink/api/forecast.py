@@ -1,15 +1,16 @@
 """The verb `forecast`, which predicts who interacts in the next window."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
 
 from sparklink.api.inputs import read_excluded, read_table, report_unknown
 from sparklink.api.job import Job, open_job
 from sparklink.api.options.temporal import ForecastOptions
 from sparklink.api.predictors import chosen_classifier
+from sparklink.api.rows import ResultFrame
 from sparklink.api.timelines import open_timeline
 from sparklink.api.verb import verb
 from sparklink.engine.progress import log, step
@@ -33,12 +34,12 @@ class EvaluatedForecast(NamedTuple):
         backtest: The metrics of the forecast and of the baselines.
     """
 
-    links: DataFrame | None
+    links: ResultFrame | None
     backtest: Backtest
 
 
 @verb(ForecastOptions)
-def forecast(options: ForecastOptions) -> DataFrame | EvaluatedForecast | None:
+def forecast(options: ForecastOptions) -> ResultFrame | EvaluatedForecast | None:
     """Forecast which pairs interact in the window after the last event, repeats included.
 
     All candidates are given, best first, or the `top` best, or the given `pairs`. With `weak_ties`
@@ -68,6 +69,7 @@ def forecast(options: ForecastOptions) -> DataFrame | EvaluatedForecast | None:
         timeline.require_windows(2, "a forecast")
         excluded = read_excluded(job, options.exclude)
 
+        settings = replace(settings, spec=replace(settings.spec, directed=job.directed))
         pipeline = ForecastPipeline(job.run, timeline, settings)
         backtest = None
         if wants_backtest:
@@ -100,7 +102,6 @@ def _settings(options: ForecastOptions) -> ForecastSettings:
         communities=options.communities,
         forecaster=options.forecaster,
         features=options.features,
-        directed=options.directed,
         seed=options.seed,
     )
     return ForecastSettings(

@@ -11,6 +11,7 @@ from pyspark.sql import DataFrame
 
 from sparklink.api.options.shared import PathName, ReadingOptions
 from sparklink.engine.cluster import start_run
+from sparklink.engine.record import current_record
 from sparklink.engine.run import Run
 from sparklink.engine.session import require_graphframes
 from sparklink.errors import InputError
@@ -23,15 +24,17 @@ from sparklink.index.graph_index import (
 )
 from sparklink.io.catalog import TABLE_PREFIX
 from sparklink.io.graph import Graph
+from sparklink.io.kinds import as_told, check_graph, check_options
 from sparklink.io.output import Destination
 from sparklink.io.read_options import ReadOptions
-from sparklink.io.sources import GraphSource, open_graph
+from sparklink.io.sources import GraphSource, is_in_memory, open_graph
 
 
 @dataclass(frozen=True)
 class Job:
     """What a verb works with. The graph is read when it is first asked for."""
 
+    verb: str  # as the command line spells it
     run: Run
     source: GraphSource
     out: PathName | None
@@ -40,8 +43,21 @@ class Job:
 
     @cached_property
     def graph(self) -> Graph:
-        """The graph's tables."""
-        return open_graph(self.run, self.source, self.out, ReadOptions.of(self.options))
+        """The graph's tables, with the direction and sides that hold for this job."""
+        options = self.read_options
+        graph = as_told(open_graph(self.run, self.source, self.out, options), options)
+        check_graph(self.verb, graph, options)
+        return graph
+
+    @property
+    def read_options(self) -> ReadOptions:
+        """The options for reading raw input."""
+        return ReadOptions.of(self.options)
+
+    @property
+    def directed(self) -> bool:
+        """Whether links go one way: as the options say, or else as the graph does."""
+        return self.graph.metadata.directed
 
     @cached_property
     def index(self) -> GraphIndex:
@@ -101,7 +117,10 @@ class Job:
 @contextmanager
 def open_job(source: GraphSource, out: PathName | None, options: ReadingOptions) -> Iterator[Job]:
     """Start a run in the session of the source, if it has one, and check that `out` is free."""
+    verb = str(current_record().command)
+    check_options(verb, ReadOptions.of(options))
     edges = source.edges if isinstance(source, GraphFrame) else source
     spark = edges.sparkSession if isinstance(edges, DataFrame) else None
     with start_run(spark) as run:
-        yield Job(run, source, out, options, Destination(run, out, options.overwrite))
+        destination = Destination(run, out, options.overwrite, as_pandas=is_in_memory(source))
+        yield Job(verb, run, source, out, options, destination)

@@ -1,9 +1,8 @@
 """The verb `layers`."""
 
-from pyspark.sql import DataFrame
-
 from sparklink.api.job import open_job
 from sparklink.api.options.layers import LayersOptions
+from sparklink.api.rows import ResultFrame
 from sparklink.api.verb import verb
 from sparklink.engine.progress import step
 from sparklink.index.graph_view import ViewOptions
@@ -12,7 +11,7 @@ from sparklink.report.page import render_layers
 
 
 @verb(LayersOptions)
-def layers(options: LayersOptions) -> DataFrame | None:
+def layers(options: LayersOptions) -> ResultFrame | None:
     """Measure how much each layer says about each other one, the target.
 
     `likelihood` and `aasn` are the share of the layer's links that the target has too, and

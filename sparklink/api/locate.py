@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
 
 from sparklink import defaults
 from sparklink.api.inputs import read_place_rows, report_unknown
 from sparklink.api.job import Job, open_job
 from sparklink.api.options.location import LocateOptions
+from sparklink.api.rows import ResultFrame
 from sparklink.api.verb import verb
 from sparklink.api.views import parse_layer_weights
 from sparklink.engine.jit import Array
@@ -36,7 +36,7 @@ class LocationReport:
     """
 
     accuracy: Accuracy
-    locations: DataFrame | None = None
+    locations: ResultFrame | None = None
 
     def rows(self) -> list[dict[str, Any]]:
         """Return `method, metric, value, std` for every metric. `std` is between the folds."""
@@ -52,7 +52,7 @@ class LocationReport:
 
 
 @verb(LocateOptions)
-def locate(options: LocateOptions) -> DataFrame | LocationReport | None:
+def locate(options: LocateOptions) -> ResultFrame | LocationReport | None:
     """Infer each user's place by spreading the places of the seeds along the links.
 
     Seeds are `id, lat, lon`, with many rows a user for check-ins, or `id, label`. `evaluate` also

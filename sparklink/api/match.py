@@ -1,10 +1,9 @@
 """The verb `match`."""
 
-from pyspark.sql import DataFrame
-
 from sparklink.api.inputs import read_table
 from sparklink.api.job import open_job
 from sparklink.api.options.layers import MatchOptions
+from sparklink.api.rows import ResultFrame
 from sparklink.api.verb import verb
 from sparklink.engine.progress import step
 from sparklink.io.schema import TEMPLATE
@@ -12,7 +11,7 @@ from sparklink.multiplex.match import match_template, parse_template
 
 
 @verb(MatchOptions)
-def match(options: MatchOptions) -> DataFrame | None:
+def match(options: MatchOptions) -> ResultFrame | None:
     """Find the graph nodes that can stand for each node of a small template.
 
     The template is an edge table: `src, dst` and optionally `layer`. This is non-induced subgraph
@@ -34,5 +33,5 @@ def match(options: MatchOptions) -> DataFrame | None:
         job.require_index(options.plan, needed_by=["match"])
         template = parse_template(job.run.collect(template_table), job.graph.metadata.find_layer)
         with step("Matching"):
-            rows = match_template(job.run, job.index, template, options.directed)
+            rows = match_template(job.run, job.index, template, job.directed)
         return job.destination.write_rows(job.run.put(rows))

@@ -85,7 +85,6 @@ def as_trained(options: ChosenOptions, model: Model | None) -> ChosenOptions:
         ("layer", options.layer, model.layer),
     ):
         if given is not None and str(given).lower() != str(trained).lower():
-            raise InputError(
-                f"The model was trained with `{name}` {trained}; leave that option out."
-            )
+            how = f"without `{name}`" if trained is None else f"with `{name}={trained!r}`"
+            raise InputError(f"The model was trained {how}, so it cannot take `{name}={given!r}`.")
     return replace(options, directed=model.directed, layer=model.layer)

@@ -1,9 +1,14 @@
 """The verb `recommend`."""
 
-from pyspark.sql import DataFrame
-
 from sparklink import defaults
-from sparklink.api.inputs import read_sources, read_table, report_unknown
+from sparklink.api.inputs import (
+    read_exclude_table,
+    read_excluded,
+    read_sources,
+    read_table,
+    report_unknown,
+    report_unknown_excluded,
+)
 from sparklink.api.job import Job, open_job
 from sparklink.api.options.links import RecommendOptions
 from sparklink.api.predictors import (
@@ -13,6 +18,7 @@ from sparklink.api.predictors import (
     needing_the_index,
     open_model,
 )
+from sparklink.api.rows import ResultFrame
 from sparklink.api.verb import verb
 from sparklink.api.views import open_view, score_parameters, view_options
 from sparklink.api.weights import check_weights, with_weights
@@ -22,8 +28,7 @@ from sparklink.engine.progress import log, step
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError
 from sparklink.index.graph_index import build_bytes
-from sparklink.index.graph_view import GraphView
-from sparklink.io.schema import IDS, PAIRS
+from sparklink.io.schema import IDS
 from sparklink.models.default import default_predictor
 from sparklink.models.model import Model
 from sparklink.models.predictor import ModelPredictor
@@ -38,13 +43,14 @@ from sparklink.scores.join.ranking import rank_links_by_joins
 from sparklink.scores.join.scores import join_score
 from sparklink.scores.ranking import RankingRequest
 from sparklink.scores.registry import SCORES
+from sparklink.scores.signs import NodePairs, without_negative_events
 
 FALLBACK_SCORE = "resource_allocation"  # for when no model can be trained
 LEARNING_BYTES_PER_ROW = 400
 
 
 @verb(RecommendOptions)
-def recommend(options: RecommendOptions) -> DataFrame | None:
+def recommend(options: RecommendOptions) -> ResultFrame | None:
     """Find the `k` best new links of each node, or the `top` best of the whole graph.
 
     With no `score` or `model`, a boosted model is trained on the graph and used.
@@ -79,9 +85,7 @@ def recommend(options: RecommendOptions) -> DataFrame | None:
             return job.destination.write_rows(_by_joins(job, options, name))
         if not (name or model or _can_learn(job)):
             name = _fallback("the driver has too little memory")
-        graph = open_view(job, options, options.exclude)
-        links = _by_broadcast(job, options, graph, name, model)
-        return job.destination.write_rows(with_weights(job, options, graph, links))
+        return job.destination.write_rows(_by_broadcast(job, options, name, model))
 
 
 def _request(options: RecommendOptions) -> RankingRequest:
@@ -100,16 +104,19 @@ def _fallback(reason: str) -> str:
 
 
 def _by_broadcast(
-    job: Job, options: RecommendOptions, graph: GraphView, name: str | None, model: Model | None
+    job: Job, options: RecommendOptions, name: str | None, model: Model | None
 ) -> StoragePath:
     """Rank by the named score, or by the model, or with neither by the default predictor."""
     request = _request(options)
+    excluded = read_excluded(job, options.exclude)
     sources = read_sources(job, options.sources)
     cluster = on_executors(job.run, build_bytes(job.graph))
     # A form is quick to build, and comes out the same on every machine.
-    if cluster and name and SCORES[name].form is not None and not request.pooled:
-        return _by_executors(job, options, cluster, graph, sources, name)
+    needs_driver = request.pooled or options.predicts_weights
+    if cluster and name and SCORES[name].form is not None and not needs_driver:
+        return _by_executors(job, options, cluster, excluded, sources, name)
 
+    graph = open_view(job, options, excluded)
     k = defaults.LIST_LENGTH if request.pooled else request.length
     parameters = score_parameters(options, k=k, source_count=len(sources))
     if name:
@@ -118,18 +125,20 @@ def _by_broadcast(
         predictor = ModelPredictor(graph, model, k)
     else:
         predictor = default_predictor(job.run, graph, parameters)
-    if isinstance(predictor, ModelPredictor):  # A model sees all layers, so its explanation does.
-        graph = graph.with_options(merged=True)
+    # A model sees all layers, so its explanation does.
+    explained = graph.with_options(merged=True) if isinstance(predictor, ModelPredictor) else graph
     with step("Ranking"):
-        ranker = new_ranker(job.index.ids, graph, sources, predictor, request)
-        return rank_links(job.run, ranker, request)
+        ranker = new_ranker(job.index.ids, explained, sources, predictor, request)
+        links = rank_links(job.run, ranker, request)
+    del ranker, predictor  # Frees their memory for predicting weights.
+    return with_weights(job, options, graph, links)
 
 
 def _by_executors(
     job: Job,
     options: RecommendOptions,
     cluster: ClusterRun,
-    graph: GraphView,
+    excluded: NodePairs | None,
     sources: Array,
     name: str,
 ) -> StoragePath:
@@ -137,11 +146,11 @@ def _by_executors(
     request = _request(options)
     parameters = score_parameters(options)
     open_index = job.index_opener()
-    shared = cluster.share((graph.options, graph.excluded, sources))
+    shared = cluster.share((view_options(job, options), excluded, sources))
 
     def build_ranker() -> Ranker:
-        index = open_index()
         view, excluded, sources = shared.get()
+        index, excluded = without_negative_events(open_index(), excluded)
         graph = index.view(view, excluded)
         return new_ranker(index.ids, graph, sources, build_score(name, graph, parameters), request)
 
@@ -151,11 +160,12 @@ def _by_executors(
 
 def _by_joins(job: Job, options: RecommendOptions, name: str) -> StoragePath:
     run = job.run
-    excluded = None
-    if options.exclude is not None:
-        excluded = run.frame(read_table(job, options.exclude, PAIRS))
+    exclude_table = read_exclude_table(job, options.exclude)
+    excluded = None if exclude_table is None else run.frame(exclude_table)
     with step("Numbering nodes"):
         graph = join_graph(run, job.graph, view_options(job, options), excluded)
+    if excluded is not None:
+        report_unknown_excluded(*graph.count_known_ends(excluded))
     sources = None
     if options.sources is not None:
         sources, id_count = graph.find_sources(run.frame(read_table(job, options.sources, IDS)))

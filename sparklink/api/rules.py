@@ -1,9 +1,8 @@
 """The verb `rules`, which mines the rules by which a graph grows."""
 
-from pyspark.sql import DataFrame
-
 from sparklink.api.job import open_job
 from sparklink.api.options.temporal import RulesOptions
+from sparklink.api.rows import ResultFrame
 from sparklink.api.timelines import open_timeline
 from sparklink.api.verb import verb
 from sparklink.report.rules import render_rules
@@ -11,7 +10,7 @@ from sparklink.temporal.rules.mining import mine_rules, rules_table
 
 
 @verb(RulesOptions)
-def rules(options: RulesOptions) -> DataFrame | None:
+def rules(options: RulesOptions) -> ResultFrame | None:
     """Mine evolution rules: where the pattern `body` occurs, the edges `adds` follow.
 
     In a pattern, `a-b@1` is a link that first appeared one window after the rule's earliest.

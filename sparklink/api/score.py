@@ -1,7 +1,5 @@
 """The verb `score`."""
 
-from pyspark.sql import DataFrame
-
 from sparklink.api.inputs import read_table
 from sparklink.api.job import Job, open_job
 from sparklink.api.options.links import ScoreOptions
@@ -12,6 +10,7 @@ from sparklink.api.predictors import (
     needing_the_index,
     open_model,
 )
+from sparklink.api.rows import ResultFrame
 from sparklink.api.verb import verb
 from sparklink.api.views import open_view, score_parameters, view_options
 from sparklink.api.weights import check_weights, with_weights
@@ -28,7 +27,7 @@ from sparklink.scores.registry import SCORES
 
 
 @verb(ScoreOptions)
-def score(options: ScoreOptions) -> DataFrame | None:
+def score(options: ScoreOptions) -> ResultFrame | None:
     """Score every given pair, by some scores or by a model.
 
     A pair with an unknown node, or of a node with itself, keeps its row and scores null.

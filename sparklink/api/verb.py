@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import MISSING
 from functools import wraps
-from typing import ForwardRef, ParamSpec, TypeVar, cast
+from typing import ParamSpec, TypeVar, cast
 
 from sparklink.api.options.declaration import DeclaredOption, Options
 from sparklink.engine.record import recording
@@ -26,6 +26,7 @@ def verb(
     """
     declared = cast(type[Options], make_options).declared()
     signature = inspect.Signature([_parameter(option) for option in declared])
+    by_name = {option.name: option for option in declared}
     required = {option.name for option in declared if option.default is MISSING}
 
     def decorate(function: Callable[[VerbOptions], Result]) -> Callable[Arguments, Result]:
@@ -41,7 +42,8 @@ def verb(
                 if value is not None or name in required
             }
             options = cast(Callable[..., VerbOptions], make_options)(**given)
-            with recording(function.__name__.replace("_", "-"), given):
+            recorded = {name: by_name[name].recorded(value) for name, value in given.items()}
+            with recording(function.__name__.replace("_", "-"), recorded):
                 return function(options)
 
         result_type = function.__annotations__["return"]
@@ -55,12 +57,11 @@ def verb(
 
 def _parameter(option: DeclaredOption) -> inspect.Parameter:
     parameter = inspect.Parameter
-    is_named_by_text = isinstance(option.type, ForwardRef)
     return parameter(
         option.name,
         parameter.POSITIONAL_OR_KEYWORD if option.positional else parameter.KEYWORD_ONLY,
         default=parameter.empty if option.default is MISSING else option.default,
-        annotation=option.type.__forward_arg__ if is_named_by_text else option.type,
+        annotation=option.type.__forward_arg__ if option.takes_objects else option.type,
     )
 
 

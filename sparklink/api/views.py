@@ -3,29 +3,29 @@
 from collections.abc import Mapping
 
 from sparklink import defaults
-from sparklink.api.inputs import read_excluded, read_place_rows
+from sparklink.api.inputs import read_place_rows
 from sparklink.api.job import Job
 from sparklink.api.options.shared import LinkOptions, ScoringOptions
 from sparklink.errors import InputError, check_range
 from sparklink.index.graph_view import GraphView, ViewOptions
 from sparklink.io.graph import GraphMetadata
-from sparklink.io.readers.tables import TableSource
 from sparklink.io.schema import LOCATIONS
 from sparklink.io.time_options import PLAIN_NUMBERS, may_count_days, parse_duration
 from sparklink.io.times import DAY
 from sparklink.location.node_locations import with_locations
 from sparklink.scores.predictor import ScoreParameters
+from sparklink.scores.signs import NodePairs, without_negative_events
 
 MAX_LAYER_WEIGHT = 1_000_000
 
 
 def view_options(job: Job, options: LinkOptions) -> ViewOptions:
-    """Return how the graph's events are to be read as links."""
+    """Return how the graph's events are to be read as links. `options` may be a model's."""
     metadata = job.graph.metadata
     half_life = None if options.half_life is None else _half_life(options.half_life, metadata)
     layer = None if options.layer is None else metadata.find_layer(str(options.layer))
     return ViewOptions(
-        directed=bool(options.directed),
+        directed=job.directed if options.directed is None else bool(options.directed),
         weighted=half_life is not None
         or (isinstance(options, ScoringOptions) and options.weighted),
         half_life=half_life,
@@ -34,17 +34,16 @@ def view_options(job: Job, options: LinkOptions) -> ViewOptions:
     )
 
 
-def open_view(job: Job, options: LinkOptions, exclude: TableSource | None = None) -> GraphView:
+def open_view(job: Job, options: LinkOptions, excluded: NodePairs | None = None) -> GraphView:
     """Return all that a predictor may see: the links, any positions, and the excluded pairs."""
     if options.locations is None and options.infer_locations:
         raise InputError("`infer_locations` needs `locations` to start from.")
     link_view = view_options(job, options)
-    if options.locations is None:
-        index = job.index
-    else:
+    index, excluded = without_negative_events(job.index, excluded)
+    if options.locations is not None:
         places = read_place_rows(job, options.locations, LOCATIONS, options.location_columns)
-        index = with_locations(job.index, places, options.infer_locations, options.seed)
-    return index.view(link_view, read_excluded(job, exclude))
+        index = with_locations(index, places, options.infer_locations, options.seed)
+    return index.view(link_view, excluded)
 
 
 def score_parameters(

@@ -13,7 +13,7 @@ import sparklink
 from sparklink.api.options.declaration import DeclaredOption, Options
 from sparklink.cli.commands import ALL_OPTION_NAMES, COMMANDS, Command
 from sparklink.cli.config import read_config
-from sparklink.cli.flags import flag, with_flags
+from sparklink.cli.flags import flag, opposite_flag, with_flags
 
 
 class _CommandWithSections(TyperCommand):
@@ -88,7 +88,7 @@ def _parameter(declared: DeclaredOption) -> inspect.Parameter:
     else:
         flags = [flag(declared.name)]
         if option.negatable:
-            flags = [f"{flag(declared.name)}/{flag(f'no_{declared.name}')}"]
+            flags = [f"{flag(declared.name)}/{opposite_flag(declared.name)}"]
         if option.short_flag:
             flags.append(option.short_flag)
         info = typer.Option(
@@ -125,6 +125,8 @@ def _apply_config(context: typer.Context, path: Path | None) -> Path | None:
         value = config.options.get(str(parameter.name))
         if value is None:
             continue
+        if isinstance(value, dict):
+            value = [f"{key}={item}" for key, item in value.items()]
         values = value if isinstance(value, list) else [value]
         takes_many = parameter.multiple or parameter.nargs != 1
         context.default_map[parameter.name] = values if takes_many else ",".join(map(str, values))

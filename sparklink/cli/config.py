@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sparklink.cli.commands import ALL_OPTION_NAMES, COMMANDS, OPTION_NAMES
+from sparklink.cli.flags import OPPOSITES
 from sparklink.errors import InputError
 
 
@@ -35,7 +36,15 @@ def read_config(path: Path, command: str) -> Config:
 
 
 def _as_keywords(table: dict[str, Any]) -> dict[str, Any]:
-    return {key.replace("-", "_"): value for key, value in table.items()}
+    """Return the table by Python's keywords, so that `undirected = true` sets `directed`."""
+    keywords = {key.replace("-", "_"): value for key, value in table.items()}
+    for name, opposite in OPPOSITES.items():
+        if opposite not in keywords:
+            continue
+        if name in keywords or not isinstance(keywords[opposite], bool):
+            raise InputError(f"In --config, set either {name} or {opposite}, to true or false.")
+        keywords[name] = not keywords.pop(opposite)
+    return keywords
 
 
 def _flatten(table: dict[str, Any], prefix: str) -> dict[str, str]:

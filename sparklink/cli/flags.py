@@ -7,11 +7,18 @@ from collections.abc import Collection
 OPTION = r"`(?P<name>\w+)(?:=(?P<value>[^`]+))?`"
 # Messages quote a user's text with repr. An apostrophe follows a letter, and so opens no quote.
 QUOTED_TEXT = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+# The opposite of any other switch is its name after "no_".
+OPPOSITES = {"directed": "undirected"}
 
 
 def flag(name: str) -> str:
     """Return the flag of a keyword, such as --half-life for half_life."""
     return "--" + name.replace("_", "-")
+
+
+def opposite_flag(name: str) -> str:
+    """Return the flag that sets a keyword to False, such as --no-header or --undirected."""
+    return flag(OPPOSITES.get(name, f"no_{name}"))
 
 
 def with_flags(text: str, names: Collection[str]) -> str:
@@ -34,7 +41,7 @@ def with_flags(text: str, names: Collection[str]) -> str:
         except (SyntaxError, ValueError):  # It is a user's text that only looks like an option.
             return match[0]
         if isinstance(value, bool):
-            return flag(name if value else f"no_{name}")
+            return flag(name) if value else opposite_flag(name)
         return f"{flag(name)} {value}"
 
     return re.sub(f"{OPTION}|{QUOTED_TEXT}", spell, text)

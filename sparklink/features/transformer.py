@@ -20,9 +20,10 @@ from sparklink.features.spec import FeatureSpec, make_feature_spec
 from sparklink.index.graph_index import indexed_if_large, open_index
 from sparklink.index.graph_view import GraphView, ViewOptions
 from sparklink.index.node_ids import UNKNOWN, look_up
-from sparklink.io.readers.tables import Reader
+from sparklink.io.kinds import as_told, check_graph, check_options
+from sparklink.io.read_options import ReadOptions
 from sparklink.io.schema import LOCATIONS
-from sparklink.io.sources import open_graph
+from sparklink.io.sources import open_graph, side_reader
 from sparklink.io.time_options import parse_cut
 from sparklink.location.node_locations import with_locations
 from sparklink.location.seeds import read_places
@@ -30,6 +31,7 @@ from sparklink.location.seeds import read_places
 # Spark ML saves a stage under its class's module and name, and imports that to load it. The stages
 # set `__module__` to this name, which never changes, so that saved pipelines keep loading.
 SAVED_MODULE = "sparklink.learn.transformer"
+STAGE_NAME = "PairFeatures"
 SEED = 0
 MIN_PAIRS_PER_TASK = 10_000
 VECTOR_SCHEMA = pa.schema(
@@ -54,6 +56,8 @@ class _PairFeatureStage(Params, DefaultParamsReadable, DefaultParamsWritable):
     until = _param("until", "the last time that features may see")
     layer = _param("layer", "the layer whose links are predicted")
     locations = _param("locations", "the path of users' positions, for the geographic features")
+    directed = _param("directed", "whether links go one way only; none to follow the graph")
+    bipartite = _param("bipartite", "False if the graph's ends are one kind of node")
     srcCol = _param("srcCol", "the column of the pairs' first ends")
     dstCol = _param("dstCol", "the column of the pairs' second ends")
     outputCol = _param("outputCol", "the column to add")
@@ -64,11 +68,16 @@ class _PairFeatureStage(Params, DefaultParamsReadable, DefaultParamsWritable):
 
     def _open_graph(self, run: Run) -> _OpenGraph:
         """Return the graph as it is now, cut at `until`."""
-        graph = open_graph(run, self.getOrDefault(self.graph))
+        told = ReadOptions(
+            directed=self.getOrDefault(self.directed), bipartite=self.getOrDefault(self.bipartite)
+        )
+        check_options(STAGE_NAME, told)
+        graph = as_told(open_graph(run, self.getOrDefault(self.graph), options=told), told)
+        check_graph(STAGE_NAME, graph, told)
         index = open_index(run, indexed_if_large(run, graph))
         locations = self.getOrDefault(self.locations)
         if locations:
-            places = read_places(Reader(run), locations, LOCATIONS)
+            places = read_places(side_reader(run, told, graph.metadata), locations, LOCATIONS)
             index = with_locations(index, places, infer=False, seed=SEED)
         ids = index.ids
         events = index.events
@@ -77,7 +86,10 @@ class _PairFeatureStage(Params, DefaultParamsReadable, DefaultParamsWritable):
             events, is_seen = events.as_of(parse_cut(until, graph.metadata, "`until`"))
             ids = ids.filter(is_seen)
         layer = self.getOrDefault(self.layer)
-        options = ViewOptions(layer=graph.metadata.find_layer(layer) if layer else None)
+        options = ViewOptions(
+            directed=graph.metadata.directed,
+            layer=graph.metadata.find_layer(layer) if layer else None,
+        )
         return _OpenGraph(ids, GraphView(events, options))
 
     def _add_features(self, dataset: DataFrame) -> DataFrame:
@@ -113,6 +125,11 @@ class PairFeaturesModel(_PairFeatureStage, Model):
     weightUnit = _param("weightUnit", "the weight that counts as 1")
     fanOutLimits = _param("fanOutLimits", "the bounds on walks, by name")
 
+    def __init__(self) -> None:
+        super().__init__()
+        # A stage that was saved without these was fitted on undirected links of one side.
+        self._setDefault(directed=False, bipartite=False)
+
     def feature_names(self) -> list[str]:
         """Return the names of the vector's entries, in order."""
         return list(self.getOrDefault(self.featureNames))
@@ -136,8 +153,9 @@ class PairFeatures(_PairFeatureStage, Estimator[PairFeaturesModel]):
     For training, the graph must not hold the links that are labelled: label a later period and
     set `until`. A missing value, as of a node that the graph lacks, is 0.
 
-    Fitting fixes the features' names, the half-life, the unit of weight and the fan-out limits,
-    which are otherwise chosen to suit the graph. The graph itself is read at each `transform`.
+    Fitting fixes the features' names, the direction, the half-life, the unit of weight and the
+    fan-out limits, which are otherwise chosen to suit the graph. The graph itself is read at each
+    `transform`.
 
     Args:
         graph: The path of a stored graph or of a raw input file.
@@ -148,6 +166,8 @@ class PairFeatures(_PairFeatureStage, Estimator[PairFeaturesModel]):
         dstCol: The column of the pairs' second ends.
         outputCol: The column to add.
         locations: The path of users' positions, for the geographic features.
+        directed: Whether links go one way only. By default, as the graph says.
+        bipartite: False if the ends are one kind of node, where the graph leaves that open.
     """
 
     __module__ = SAVED_MODULE
@@ -162,6 +182,8 @@ class PairFeatures(_PairFeatureStage, Estimator[PairFeaturesModel]):
         dstCol: str = "dst",
         outputCol: str = "features",
         locations: str | None = None,
+        directed: bool | None = None,
+        bipartite: bool | None = None,
     ) -> None:
         super().__init__()
         self._set(
@@ -173,6 +195,8 @@ class PairFeatures(_PairFeatureStage, Estimator[PairFeaturesModel]):
             dstCol=dstCol,
             outputCol=outputCol,
             locations=str(locations) if locations else None,
+            directed=directed,
+            bipartite=bipartite,
         )
 
     def feature_names(self) -> list[str]:
@@ -190,9 +214,12 @@ class PairFeatures(_PairFeatureStage, Estimator[PairFeaturesModel]):
 
     def _fit(self, dataset: DataFrame) -> PairFeaturesModel:
         with start_run(dataset.sparkSession) as run:
-            spec = self._spec_for(self._open_graph(run).view)
+            graph = self._open_graph(run).view
+            spec = self._spec_for(graph)
         model = self._copyValues(PairFeaturesModel())
         return model._set(
+            directed=graph.options.directed,
+            bipartite=False,
             featureNames=list(spec.names),
             halfLife=spec.half_life,
             weightUnit=spec.weight_unit,

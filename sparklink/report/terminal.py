@@ -17,16 +17,30 @@ from sparklink.report.wording import (
     verdict,
 )
 
-STATS_SHOWN_WHEN_ZERO = ("nodes", "links", "self_loops", "layers", "papers")
+STATS_SHOWN_WHEN_ZERO = (
+    "nodes",
+    "links",
+    "directed",
+    "reciprocity",
+    "self_loops",
+    "layers",
+    "papers",
+)
 METRICS_SHOWN = ("recall_at_k", "auc", "precision", "mrr", "hits_at_k")  # as many as fit a line
 FEATURES_SHOWN = 8
+MIN_NAME_WIDTH = 12
 
 
 def print_stats(stats: Mapping[str, Any]) -> None:
     """Print a line for each statistic, but skip a zero or empty one unless it is a main count."""
-    for name, value in stats.items():
-        if value or name in STATS_SHOWN_WHEN_ZERO:
-            print(f"{name:<14}{format_stat(value)}")
+    shown = {
+        name: value
+        for name, value in stats.items()
+        if value or (value is not None and name in STATS_SHOWN_WHEN_ZERO)
+    }
+    width = max(MIN_NAME_WIDTH, *map(len, shown))
+    for name, value in shown.items():
+        print(f"{name:<{width}}  {format_stat(value)}")
 
 
 def print_evaluation(evaluation: Evaluation) -> None:

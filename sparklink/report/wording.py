@@ -62,6 +62,8 @@ def format_stat(value: Any) -> str:
     """Return one value of `stats` as text."""
     if isinstance(value, list):
         return ", ".join(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if isinstance(value, int | float):
         return f"{value:,.0f}" if value == round(value) else f"{value:,.2f}"
     return str(value)

@@ -137,6 +137,8 @@ def _predictor_of_form(form: Form, graph: GraphView, parameters: ScoreParameters
 
 
 def _advice(need: Need, graph: GraphView) -> str:
+    if need is Need.UNDIRECTED:
+        return " Give `directed=False` to read them so."
     if need is not Need.LAYER:
         return ""
     layers = graph.events.layers

@@ -43,7 +43,6 @@ def interaction_study(options: InteractionStudyOptions) -> Backtest:
         chosen_classifier(name, choices=SPARK_CLASSIFIERS)
         for name in split_names(options.classifier)
     ]
-    spec = WindowFeatureSpec(directed=options.directed, seed=options.seed)
     with open_job(options.graph, options.out, options) as job:
         report_out = job.extra_output(options.report)
         window = options.window
@@ -52,6 +51,7 @@ def interaction_study(options: InteractionStudyOptions) -> Backtest:
         timeline = open_timeline(job, options, window, "The study")
         timeline.require_windows(3, "the study")
 
+        spec = WindowFeatureSpec(directed=job.directed, seed=options.seed)
         backtest = ForecastPipeline(job.run, timeline, ForecastSettings(spec)).backtest(
             options.test_windows, compare=True, other_classifiers=classifiers
         )

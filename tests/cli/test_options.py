@@ -8,6 +8,7 @@ import typer
 import sparklink
 from sparklink.cli.app import build_app
 from sparklink.cli.commands import COMMANDS
+from sparklink.cli.flags import with_flags
 from sparklink.cli.main import main
 
 
@@ -69,3 +70,22 @@ def test_advice_names_a_keyword_in_python_and_a_flag_on_the_command_line(
         sparklink.stats(path)
     assert status_of(f"stats {path}") == 2
     assert "as in --columns src,dst,weight." in capsys.readouterr().err
+
+
+def test_the_opposite_of_directed_is_undirected(calls, write):
+    config = write("directed = true\n[forecast]\nundirected = true", "job.toml")
+    assert status_of("recommend g --out o --undirected --no-bipartite") == 0
+    assert status_of(f"recommend g --out o --config {config}") == 0
+    assert status_of(f"recommend g --out o --config {config} --undirected") == 0
+    assert status_of(f"forecast g --out o --window 7 --config {config}") == 0
+    assert [call["directed"] for call in calls] == [False, True, False, False]
+    assert calls[0]["bipartite"] is False
+    assert with_flags("Give `directed=False`.", ["directed"]) == "Give --undirected."
+    both = write("directed = true\nundirected = true", "both.toml")
+    assert status_of(f"recommend g --out o --config {both}") == 2
+
+
+def test_a_table_in_a_file_gives_names_their_values(calls, write):
+    config = write('columns = { src = "payer", dst = "payee" }', "job.toml")
+    assert status_of(f"recommend g --out o --config {config}") == 0
+    assert calls[0]["columns"] == "src=payer,dst=payee"

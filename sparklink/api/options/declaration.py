@@ -3,7 +3,8 @@
 import inspect
 from collections.abc import Sequence
 from dataclasses import MISSING, dataclass, fields
-from typing import Any, ClassVar, NamedTuple, get_args
+from os import PathLike
+from typing import Any, ClassVar, ForwardRef, NamedTuple, get_args
 
 from sparklink.errors import InputError, check_choice, check_range
 
@@ -43,6 +44,21 @@ class DeclaredOption(NamedTuple):
             return f"{self.option.help} Default: {', '.join(self.default)}."
         return f"{self.option.help} Default: {self.default}."
 
+    @property
+    def takes_objects(self) -> bool:
+        """Whether a graph, table or model may be given. Such types are slow to import."""
+        return isinstance(self.type, ForwardRef)
+
+    def recorded(self, value: Any) -> Any:
+        """Return what a manifest says of the value. Of the user's data it gives only the type."""
+        if not self.takes_objects:
+            return value
+        # Only the graph may be a list of paths. In other options a list holds ids or rows.
+        paths = value if self.option.argument and isinstance(value, list | tuple) else [value]
+        if all(isinstance(path, str | PathLike) for path in paths):
+            return value
+        return f"a {type(value).__name__}"
+
     def standardize(self, value: Any) -> Any:
         """Return the value in its standard and immutable form, or refuse it."""
         option = self.option
@@ -56,8 +72,10 @@ class DeclaredOption(NamedTuple):
                 if value
                 else self.default
             )
-        is_array = hasattr(type(value), "tolist") and value.ndim == 1  # of NumPy or pandas
-        return tuple(value) if is_array or isinstance(value, list) else value
+        is_array = getattr(value, "ndim", None) == 1  # of NumPy or pandas
+        if isinstance(value, list) or (is_array and not self.takes_objects):
+            return tuple(value)
+        return value
 
     def is_default(self, value: Any) -> bool:
         """Return whether a standardised value is the default. A table never is."""

@@ -40,5 +40,4 @@ class MatchOptions(ReadingOptions):
     ]
     out: RowsOut = None
     _: KW_ONLY
-    directed: Annotated[bool, Option("Match the direction of each link too.")] = False
     plan: Plan = "auto"

@@ -46,7 +46,6 @@ class BacktestOptions(TimelineOptions):
     """The options of every verb that makes forecasts and tests them."""
 
     _: KW_ONLY
-    directed: Annotated[bool, Option("Forecast who contacts whom.")] = False
     test_windows: Annotated[
         int, Option("How many of the last windows to test on.", between=(1, 100), section=TESTING)
     ] = TEST_WINDOWS

@@ -70,7 +70,6 @@ def parse_window_features(
     communities: str,
     forecaster: str | Sequence[str],
     features: str | Sequence[str],
-    directed: bool,
     seed: int,
 ) -> WindowFeatureSpec:
     """Return the spec that the options of these names ask for, or refuse an unknown choice."""
@@ -85,6 +84,5 @@ def parse_window_features(
         forecasters=tuple(dict.fromkeys(forecasters)),
         groups=tuple(name for name in GROUPS if name in chosen),
         scores=tuple(name for name in SCORES if name in chosen),
-        directed=directed,
         seed=seed,
     )

@@ -41,6 +41,13 @@ class JoinGraph:
         """Add `u` and `v`, the vertices of the ids `src` and `dst`, which are null if unknown."""
         return _look_up_ends(pairs, self.nodes, "vertex", "left")
 
+    def count_known_ends(self, pairs: DataFrame) -> tuple[int, int, int]:
+        """Return the number of pairs of ids, and of those with some end and both in the graph."""
+        has_src, has_dst = F.col("u").isNotNull(), F.col("v").isNotNull()
+        counts = F.count("*"), F.count_if(has_src | has_dst), F.count_if(has_src & has_dst)
+        total, with_some_end, with_both_ends = self.with_vertices(pairs).agg(*counts).collect()[0]
+        return total, with_some_end, with_both_ends
+
     def find_sources(self, listed: DataFrame) -> tuple[DataFrame, int]:
         """Return `u` for the nodes among the listed `id`s, and the number of distinct ids."""
         as_text = F.col("id").cast("string")
@@ -52,8 +59,15 @@ class JoinGraph:
 def join_graph(
     run: Run, graph: Graph, options: ViewOptions, excluded: DataFrame | None = None
 ) -> JoinGraph:
-    """Number the graph's nodes and merge its events into links. `excluded` has pairs of ids."""
+    """Number the graph's nodes and merge its events into links. `excluded` has pairs of ids.
+
+    Negative events make no link, and their pairs are excluded (see `scores.signs`).
+    """
     all_events = graph.edges.where(F.col("src") != F.col("dst"))
+    never_listed = [] if excluded is None else [excluded]
+    if graph.metadata.negative_rows:
+        never_listed.append(all_events.where(F.col("weight") < 0))
+        all_events = all_events.where(F.col("weight") >= 0)
     layer_events = all_events
     if options.layer:
         layer_events = all_events.where(F.col("layer") == options.layer)
@@ -76,8 +90,8 @@ def join_graph(
     known_links = arcs.select("u", "v")
     if options.merged:
         known_links = _arcs(layer_events, nodes, options.directed)
-    if excluded is not None:
-        known_links = known_links.union(_arcs(excluded, nodes, options.directed))
+    for pairs in never_listed:
+        known_links = known_links.union(_arcs(pairs, nodes, options.directed))
     confirm_unchanged(graph)
     return JoinGraph(run, options, nodes, arcs, known_links)
 
