@@ -22,12 +22,13 @@ from sparklink.io.schema import SPELLINGS, plain_name
 SAMPLE_LINES = 2000
 SEPARATORS = "\t;,|"
 COMMENT = r"[#%]($|[\s#%])"
+BRACKETED = r"^(?:\[(.*)\]|\{([^:]+)\})$"  # a list or a set
 QUOTED = r'"[^"]*"'
 # A node ends at an arrow, at a colon before a space, or at the only colon of its line.
-MARKED_NODE = re.compile(r"([^\t]+?)\s*(?:->|:(?=\s|$)|(?<!:):(?=[^:]*$))\s*(.*)")
+MARKED_NODE = re.compile(r"([^\t]+?(?=->|:\s|:$)|[^\t:]++(?=:[^:]*$))\s*(?:->|:)\s*(.*)")
 LIST_NAME = r"(adjacent|adjacency|neighbou?r|friend|follow|link|target|connection|contact|adj)\w*"
 # A weight after a neighbour, as in b:0.5 or (b, 0.5), or NetworkX's dictionary of attributes.
-WEIGHTED = r"[^:]+:[\d.]+|\(.*[^)]|\{('.*|\})"
+WEIGHTED = r"[^:]+:[\d.]+|\(.*[^)]|\([^,]*,.*|\{('.*|\})"
 
 
 def read_adjacency_list(path: Path, options: ReadOptions) -> PropertyGraph:
@@ -80,7 +81,7 @@ def _split_lines(lines: list[str]) -> list[list[str]]:
     linked = [line for line in sample if re.search(r"[\s:;,|]", line)]
     if linked and all(_is_marked(line) for line in linked):
         marked = (MARKED_NODE.fullmatch(line.strip()) or (line, line, "") for line in lines)
-        return _split_lists([[found[1].strip('"'), found[2]] for found in marked])
+        return _split_lists([[found[1].strip('" '), found[2]] for found in marked])
     separator = _first_separator(sample)
     if separator == " ":
         lines = [line.replace("\t", " ") for line in lines]
@@ -129,7 +130,7 @@ def _split_lists(rows: list[list[str]]) -> list[list[str]]:
     A character that a node's id holds is no separator.
     """
     in_nodes = set("".join(row[0] for row in rows))
-    lists = [re.sub(r"^[\[{](.*)[\]}]$", r"\1", "".join(row[1:])) for row in rows]
+    lists = [re.sub(BRACKETED, r"\1\2", "".join(row[1:])) for row in rows]
     in_lists = set("".join(lists))
     separator = next((mark for mark in SEPARATORS + " " if mark in in_lists - in_nodes), "\n")
     split = []

@@ -45,6 +45,7 @@ def read_adjacency_matrix(path: Path, options: ReadOptions) -> PropertyGraph:
     if not lines:
         raise EmptyInput("It has no rows.")
     separator = _separator(lines)
+    lines = _without_blank_columns(lines, separator)
     first_row, second_row = [*islice(_rows(lines, separator), 2), []][:2]
     first_column = [row[0] for row in _rows(lines, separator)]
     if len(first_row) == len(second_row) - 1 and options.header is not False:
@@ -91,6 +92,20 @@ def _data_lines(path: Path, has_comments: bool | None) -> list[str]:
     return lines
 
 
+def _without_blank_columns(lines: list[str], separator: str) -> list[str]:
+    """Return the lines without the blank columns that separators at their ends make."""
+    while (
+        separator != " " and len(lines) > 1 and all(line.endswith(separator) for line in lines[1:])
+    ):
+        header, row = _rows([lines[0], lines[-1]], separator)
+        has_blank_label = not header[-1] or (not header[0] and len(header) < len(row))
+        # In a square, such a column is that of a node without links.
+        if not has_blank_label or (len(row) == len(lines) and not _has_words(header)):
+            break
+        lines = [line.removesuffix(separator) for line in lines]
+    return lines
+
+
 def _separator(lines: Sequence[str]) -> str:
     """Return the first separator that splits the last lines into equally many cells."""
     sample = lines[1:][-SAMPLE_LINES:] or lines
@@ -114,32 +129,39 @@ def _is_value(cell: str) -> bool:
     return cell.lower() in (*NO_LINK, "true") or bool(re.match(NUMBER, cell.replace(",", ".")))
 
 
+def _has_words(cells: Sequence[str]) -> bool:
+    return not all(map(_is_value, cells))
+
+
+def _are_distinct(cells: Sequence[str]) -> bool:
+    return all(cells) and len(set(cells)) == len(cells)
+
+
+def _names_ids(corner: str) -> bool:
+    return bool(re.fullmatch(SPELLINGS["id"], plain_name(corner)))
+
+
 def _could_be_ids(cells: Sequence[str]) -> bool:
     """Return whether the cells are distinct whole numbers, and too many to be so by chance."""
-    return len(set(cells)) == len(cells) > 2 and all(map(str.isdecimal, cells))
+    return len(cells) > 2 and _are_distinct(cells) and all(map(str.isdecimal, cells))
 
 
 def _layout(first_row: list[str], first_column: list[str], header: bool | None) -> Layout:
     """Return where the matrix has labels, or ask if numbers could be labels or weights."""
     corner, across, down = first_row[0], first_row[1:], first_column[1:]
-    has_words_across, has_words_down = (not all(map(_is_value, cells)) for cells in (across, down))
-    is_square = len(first_row) == len(first_column)
-    # A blank corner may also be the start of a blank diagonal, but then the values repeat.
-    is_label_corner = not _is_value(corner) or (
-        not corner and all(len(set(cells)) == len(cells) and all(cells) for cells in (across, down))
-    )
-    if header is None:
-        header = _has_header(first_row, first_column, is_label_corner, has_words_down)
-        header = header or has_words_across
-    if not header:
-        is_counted = len(first_row) == len(first_column) + 1 and _could_be_ids(first_column)
-        return Layout(False, has_words_down or not _is_value(corner) or is_counted)
-    is_id_column = re.fullmatch(SPELLINGS["id"], plain_name(corner)) and len(set(down)) == len(down)
-    if has_words_down or not corner or across == down or is_id_column:
+    if not (_has_header(first_row, first_column) if header is None else header):
+        if len(first_row) == len(first_column) + 1 and _could_be_ids(first_column):
+            raise InputError(
+                "Its first column could hold labels or weights. Put a header above the matrix, "
+                "whose first cell is blank, and labels in its first column."
+            )
+        return Layout(False, _has_words(first_column))
+    is_id_column = _names_ids(corner) and _are_distinct(down)
+    is_only_word = not _is_value(corner) and not _has_words(across)
+    if _has_words(down) or not corner or across == down or is_id_column or is_only_word:
         return Layout(True, True)
-    if not _is_value(corner) and not has_words_across and across:
-        return Layout(True, True)
-    if len(down) != len(first_row) and (_could_be_ids(down) or is_square):
+    is_square_as_weights, is_square_as_labels = (len(down) == len(n) for n in (first_row, across))
+    if not is_square_as_weights and (is_square_as_labels or _could_be_ids(down)):
         raise InputError(
             f"Its first column, {corner!r}, could hold labels or weights. For labels, leave its "
             "heading blank. For weights, put a column of labels before it."
@@ -147,26 +169,21 @@ def _layout(first_row: list[str], first_column: list[str], header: bool | None) 
     return Layout(True, False)
 
 
-def _has_header(
-    first_row: list[str], first_column: list[str], is_label_corner: bool, has_words_down: bool
-) -> bool:
-    """Return whether a first row of numbers is a header, or ask if that is unclear."""
-    across = first_row[1:]
-    if not all(map(_is_value, across)):
+def _has_header(first_row: list[str], first_column: list[str]) -> bool:
+    """Return whether the first row holds labels, or ask if its numbers could be weights too."""
+    corner, across, down = first_row[0], first_row[1:], first_column[1:]
+    if _has_words(across) or _names_ids(corner):
         return True
-    if is_label_corner and (not first_row[0] or not has_words_down):
+    if not corner:  # It may start a blank diagonal, but then the cells beside it repeat.
+        return _are_distinct(across) and _are_distinct(down)
+    if not _is_value(corner) and not _has_words(down):
         return True
-    if not _could_be_ids(across) and not _could_be_ids(first_row):
-        return False
-    # pandas writes the columns' numbers above a square matrix.
-    if len(first_column) == len(first_row) + 1 and first_row == list(
-        map(str, range(len(across) + 1))
-    ):
+    is_above_square = len(down) == len(first_row) and not _has_words(down)
+    if is_above_square and first_row == list(map(str, range(len(first_row)))):  # as pandas writes
         return True
-    numbers = list(map(int, across))
-    is_rising = numbers == sorted(set(numbers)) and numbers[0] > 0
-    is_one_row_over = len(first_column) == len(first_row) + 1
-    if is_rising or is_one_row_over:
+    is_rising = _could_be_ids(across) and across == sorted(across, key=int) and across[0] != "0"
+    is_bare_square = len(across) == len(down) != 0 and across != down and not _has_words(down)
+    if (is_rising and not is_bare_square) or (is_above_square and _could_be_ids(first_row)):
         raise InputError(
             f"Its first row, {' '.join(first_row):.60}, could hold labels or weights. Say which "
             "with `header=True` or `header=False`."

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -126,7 +125,7 @@ def _complete_column(role: str, name: str, column: pa.Array) -> pa.Array:
         if column.type == pa.string():
             return column.fill_null("1")
         return column.cast(pa.float64(), safe=False).fill_null(1.0)
-    if missing := int(np.sum(column.is_null(nan_is_null=True))):
+    if missing := column.is_null(nan_is_null=True).true_count:
         raise InputError(
             f"The edge attribute {name!r} is a time, but {missing:,} of {len(column):,} edges lack "
             "it. Give them one, or read the graph without times by `columns='time=_'`."

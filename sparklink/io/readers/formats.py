@@ -93,7 +93,7 @@ TEXT_SIGNATURES: dict[str, str | Unread] = {
     COMMENTS + r'(\w+\s+("[^"]*"|[\d.]+)\s+)*+graph\s*\[': "gml",
     r"version https://git-lfs": Unread("a Git LFS pointer", "Fetch the data with git lfs pull."),
     r"/annex/objects/": Unread("a git-annex pointer", "Fetch the data with git annex get."),
-    COMMENTS + r'(strict\s+)?(di)?graph\s*("[^"]*"|[\w.]+)?\s*\{(?!\')': Unread(
+    COMMENTS + r'(strict\s+)?(di)?graph\s*("[^"]*"|[\w.]+)?\s*\{(?![\'}])': Unread(
         "a Graphviz DOT file", CONVERT
     ),
     r"dl[\s,]+(n[rcm]?\s*=|n\s+\d+\s+format|format\s*=)": Unread("a UCINET DL file", CONVERT),
@@ -103,7 +103,7 @@ TEXT_SIGNATURES: dict[str, str | Unread] = {
     r"\*(node|tie) +(data|properties)": Unread("a NetDraw VNA file", CONVERT),
     COMMENTS + r"\*nodes\b": Unread("a Network Workbench file", CONVERT),
     r"nodedef>": Unread("a GUESS GDF file", CONVERT),
-    r"1\b.*\n2\b.*\n(\d.*\n)*+#\s*\n\d+ \d": Unread("a Trivial Graph Format (TGF) file", CONVERT),
+    r"1 \D.*\n2 \D.*\n(\d.*\n)*+#\s*\n\d+ \d": Unread("a Trivial Graph Format (TGF) file", CONVERT),
     r">>(graph6|sparse6|digraph6)<<": Unread("a graph6 file", CONVERT),
     COMMENTS + r"(@?prefix +\S*: *<|@base +<|(<\S+>|_:\S+)\s+<\w+:\S+>\s.*\.\s*(\n|$))": Unread(
         "RDF", "Export its triples as CSV with the header src,layer,dst."

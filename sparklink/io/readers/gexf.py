@@ -6,9 +6,10 @@ and timestamps, and it refuses a mix of directed and undirected edges.
 
 import re
 from collections import defaultdict
+from datetime import datetime
 from pathlib import Path
-from typing import Any
 from xml.etree.ElementTree import Element
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -16,26 +17,30 @@ from sparklink.errors import InputError
 from sparklink.io.read_options import ReadOptions
 from sparklink.io.readers.edge_attributes import DIRECTIONS
 from sparklink.io.readers.graph_xml import Key, elements
-from sparklink.io.readers.property_graph import PropertyGraph, Record, label_attributes
+from sparklink.io.readers.property_graph import (
+    GraphBuilder,
+    PropertyGraph,
+    Record,
+    label_attributes,
+)
 from sparklink.io.times import NUMBER
 
 Keys = dict[str | None, Key]
-Event = tuple[str | None, str | None, dict[str, Any]]
 
 
 def read_gexf(path: Path, options: ReadOptions) -> PropertyGraph:
     """Return the file's graph, with an edge for each period or moment at which one appears."""
     keys: dict[str, Keys] = defaultdict(dict)  # for nodes and for edges
     defaults: dict[str, dict[Key, str]] = defaultdict(dict)
-    nodes: dict[str | None, Record] = {}
+    builder = GraphBuilder()
     node_starts: dict[str | None, str] = {}
-    edges: list[Event] = []
+    starts: list[str | None] = []
     is_arc: list[bool] = []
-    graph: dict[str, str] | None = None
-    for event, element in elements(path, "gexf", options.encoding):
-        if event == "start":
+    graph: dict[str, str] = {}
+    for boundary, element in elements(path, "gexf", options.encoding):
+        if boundary == "start":
             if element.tag == "graph":
-                if graph is not None:
+                if graph:
                     raise InputError("It holds several graphs. Save each in a file of its own.")
                 default = "directed" if options.directed else "undirected"
                 graph = {"defaultedgetype": default} | element.attrib
@@ -43,27 +48,36 @@ def read_gexf(path: Path, options: ReadOptions) -> PropertyGraph:
             kind = element.get("class", "node")
             for attribute in element.findall("attribute"):
                 name = attribute.get("title") or attribute.get("id", "")
+                name = "weight" if kind == "edge" and name.lower() == "weight" else name
                 key = keys[kind][attribute.get("id")] = Key(name, attribute.get("type", "string"))
                 if value := attribute.findtext("default"):
                     defaults[kind][key] = value
         elif element.tag == "node":
             values = defaults["node"] | dict(_values(element, keys["node"]))
             record = {key.name: key.node_value(text) for key, text in values.items()}
-            nodes[element.get("id")] = record | {"label": element.get("label")}
+            builder.add_node(element.get("id"), record | {"label": element.get("label")})
             if start := _starts(element)[0]:
                 node_starts[element.get("id")] = start
         elif element.tag == "edge" and graph:
-            # A slice is the graph at one time.
-            start = _starts(Element("graph", graph))[0] if graph.get("mode") == "slice" else None
-            records = _edge_records(element, keys["edge"], defaults["edge"], start)
-            edges += [(element.get("source"), element.get("target"), r) for r in records]
-            direction = element.get("type", "").lower()
-            direction = direction if direction in DIRECTIONS else graph["defaultedgetype"].lower()
-            is_arc += [direction == "directed"] * len(records)
-    _start_open_edges(edges, node_starts)
-    return PropertyGraph.of_records(
-        nodes, edges, directed=np.array(is_arc, bool), labels=label_attributes(nodes)
-    )
+            for record, start in _events(element, keys["edge"], defaults["edge"]):
+                builder.add_edge(element.get("source"), element.get("target"), record)
+                starts.append(start or _slice_time(graph))
+                is_arc.append(_direction(element, graph) == "directed")
+    result = builder.build(np.array(is_arc, bool), label_attributes(builder.nodes))
+    if any(starts):
+        times, zone = _fill_open_starts(starts, result, node_starts), graph.get("timezone")
+        result.edge_attributes["time"] = [_in_zone(time, zone) for time in times] if zone else times
+    return result
+
+
+def _direction(edge: Element, graph: dict[str, str]) -> str:
+    declared = edge.get("type", "").lower()
+    return declared if declared in DIRECTIONS else graph["defaultedgetype"].lower()
+
+
+def _slice_time(graph: dict[str, str]) -> str | None:
+    """Return the time of a slice, which is a graph at one time, or None for any other graph."""
+    return graph.get("timestamp", graph.get("start")) if graph.get("mode") == "slice" else None
 
 
 def _key(value: Element, keys: Keys) -> Key:
@@ -104,38 +118,44 @@ def _starts(element: Element) -> list[str | None]:
     return [None if (start or "-inf").lower().startswith("-inf") else start for start in starts]
 
 
-def _edge_records(
-    edge: Element, keys: Keys, defaults: dict[Key, str], graph_start: str | None
-) -> list[dict[str, Any]]:
-    """Return the attributes of each event of an edge: one for each timed weight, or else spell."""
+def _events(edge: Element, keys: Keys, defaults: dict[Key, str]) -> list[tuple[Record, str | None]]:
+    """Return the attributes and start of each timed weight of an edge, or else of each spell."""
     record = {key.name: text for key, text in defaults.items()}
     record |= {name: edge.attrib[name] for name in ("weight", "kind", "label") if edge.get(name)}
     if edge.get("type", "directed").lower() not in DIRECTIONS:  # NetworkX puts any `type` there.
         record["type"] = edge.attrib["type"]
-    for key, text in _values(edge, keys):
-        record["weight" if key.name.lower() == "weight" else key.name] = text
-    events = [
-        (_starts(value)[0], {"weight": value.get("value")})
+    record |= {key.name: text for key, text in _values(edge, keys)}
+    timed_weights: list[tuple[Record, str | None]] = [
+        (record | {"weight": value.get("value", "")}, _starts(value)[0])
         for value in _children(edge, "attvalues")
-        if _is_timed(value) and _key(value, keys).name.lower() == "weight"
-    ] or [(start, {}) for start in _starts(edge)]
-    return [record | weight | {"start": start or graph_start} for start, weight in events]
+        if _is_timed(value) and _key(value, keys).name == "weight"
+    ]
+    return timed_weights or [(record, start) for start in _starts(edge)]
 
 
-def _start_open_edges(edges: list[Event], node_starts: dict[str | None, str]) -> None:
-    """Turn each edge's `start` into its `time`, if any edge has a start.
+def _fill_open_starts(
+    starts: list[str | None], graph: PropertyGraph, node_starts: dict[str | None, str]
+) -> list[str]:
+    """Return the time of each edge.
 
-    An edge without one is there from the first time of any edge, or from when both its nodes are.
+    One without a start is there from the first time of any edge, or from when both its nodes are.
     """
-    starts = [record.pop("start") for _, _, record in edges]
-    earliest = min(filter(None, starts), key=_time_order, default=None)
-    if earliest is None:
-        return
-    for (source, target, record), start in zip(edges, starts, strict=True):
-        bounds = (earliest, node_starts.get(source, earliest), node_starts.get(target, earliest))
-        record["time"] = start or max(bounds, key=_time_order)
+    earliest = min(filter(None, starts), key=_time_order)
+    of_nodes = [node_starts.get(node, earliest) for node in graph.ids.to_pylist()]
+    return [
+        start or max(earliest, of_nodes[source], of_nodes[target], key=_time_order)
+        for start, source, target in zip(starts, graph.src, graph.dst, strict=True)
+    ]
 
 
 def _time_order(time: str) -> tuple[float, str]:
     """Return a key that sorts GEXF's times, which are numbers or ISO dates."""
     return (float(time), "") if re.match(NUMBER, time) else (0, time)
+
+
+def _in_zone(time: str, zone: str) -> str:
+    """Return a time of day that has no offset with that of the graph's time zone."""
+    if ":" not in time:
+        return time
+    moment = datetime.fromisoformat(time)
+    return time if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone)).isoformat()

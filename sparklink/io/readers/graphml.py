@@ -15,7 +15,12 @@ import numpy as np
 from sparklink.errors import InputError
 from sparklink.io.read_options import ReadOptions
 from sparklink.io.readers.graph_xml import BOOLEANS, Key, elements
-from sparklink.io.readers.property_graph import Edge, PropertyGraph, Record, label_attributes
+from sparklink.io.readers.property_graph import (
+    GraphBuilder,
+    PropertyGraph,
+    Record,
+    label_attributes,
+)
 
 GENERATED_ID = r"n\d+(::n\d+)*"  # as igraph, yEd and Neo4j write
 
@@ -24,8 +29,7 @@ def read_graphml(path: Path, options: ReadOptions) -> PropertyGraph:
     """Return the file's graph, with the nodes and edges of any graphs nested in it."""
     keys: dict[str | None, Key] = {}
     defaults: dict[str, dict[Key, str]] = defaultdict(dict)  # for nodes and for edges
-    nodes: dict[str | None, Record] = {}
-    edges: list[Edge] = []
+    builder = GraphBuilder()
     directions: list[bool | None] = []
     open_graphs: list[bool | None] = []  # the default direction of each graph that has begun
     has_graph = False
@@ -46,19 +50,19 @@ def read_graphml(path: Path, options: ReadOptions) -> PropertyGraph:
                 if element.get("for", "all") in (kind, "all") and element.findtext("default"):
                     defaults[kind][key] = element.findtext("default", "")
         elif element.tag == "node" and open_graphs:
-            nodes[element.get("id")] = _node_record(element, defaults["node"], keys)
+            builder.add_node(element.get("id"), _node_record(element, defaults["node"], keys))
         elif element.tag == "edge" and open_graphs:
             values = defaults["edge"] | _data(element, keys)
             record = {key.name: text for key, text in values.items()}
             if "label" in element.attrib:  # Neo4j writes a relationship's type there.
                 record["relationship"] = element.attrib["label"]
-            edges.append((element.get("source"), element.get("target"), record))
+            builder.add_edge(element.get("source"), element.get("target"), record)
             directions.append(BOOLEANS.get(element.get("directed", "").lower(), open_graphs[-1]))
         elif element.tag == "hyperedge":
             raise InputError("It has hyperedges. Write each as edges between pairs of nodes.")
     is_declared = any(direction is not None for direction in directions)
     directed = np.array(directions, bool) if is_declared else None
-    return PropertyGraph.of_records(nodes, edges, directed=directed, labels=_labels(nodes))
+    return builder.build(directed, _labels(builder.nodes))
 
 
 def _default_direction(graph: Element, outer: list[bool | None]) -> bool | None:

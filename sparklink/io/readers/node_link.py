@@ -6,7 +6,7 @@ from typing import Any
 
 from sparklink.errors import InputError
 from sparklink.io.read_options import ReadOptions
-from sparklink.io.readers.property_graph import Edge, PropertyGraph
+from sparklink.io.readers.property_graph import Edge, PropertyGraph, build_graph
 
 Object = dict[str, Any]
 
@@ -26,7 +26,9 @@ def read_node_link(path: Path, options: ReadOptions) -> PropertyGraph:
     edges = _edges(document, ids, id_key)
     ends = [end for source, target, _ in edges for end in (source, target)]
     labels: tuple[str, ...] = ()
-    if _are_positions(ends, ids, len(listed), id_key):
+    # NetworkX 1 wrote positions beside ids, and its graph's attributes as a list.
+    has_ids = id_key not in ("name", "label", None) and not isinstance(document.get("graph"), list)
+    if _are_positions(ends, ids if has_ids else None, len(listed)):
         ids, labels = list(map(str, range(len(listed)))), ("id", "name", "label")
     elif not id_key:
         ids = _ids_under_any_key(listed, ends)
@@ -34,12 +36,8 @@ def read_node_link(path: Path, options: ReadOptions) -> PropertyGraph:
         raise InputError(f"Its nodes have no id, and some have the same {id_key}.")
     else:
         listed = [{key: node[key] for key in node if key != id_key} for node in listed]
-    return PropertyGraph.of_records(
-        dict(zip(ids, listed, strict=True)),
-        [(_text(source), _text(target), record) for source, target, record in edges],
-        directed=_direction(document),
-        labels=labels,
-    )
+    by_text = ((_text(source), _text(target), record) for source, target, record in edges)
+    return build_graph(zip(ids, listed, strict=True), by_text, _direction(document), labels)
 
 
 def _find_graph(document: Any) -> Object:
@@ -49,7 +47,7 @@ def _find_graph(document: Any) -> Object:
         graphs = document.get("graphs")
         for graph in [document, *inner, *(graphs if graphs and len(graphs) == 1 else [])]:
             if any(isinstance(graph.get(key), list) for key in (*EDGE_LISTS, "adjacency")):
-                return dict(graph)
+                return {"directed": document.get("directed")} | graph
     raise InputError("It is JSON, but not one graph with a list named links or edges.")
 
 
@@ -103,13 +101,12 @@ def _adjacency_edges(document: Object, ids: list[str | None]) -> list[Edge]:
     ]
 
 
-def _are_positions(ends: list[Any], ids: list[str | None], count: int, id_key: str | None) -> bool:
-    """Return whether the ends are positions in the list of `count` nodes, rather than ids."""
+def _are_positions(ends: list[Any], ids: list[str | None] | None, count: int) -> bool:
+    """Return whether the ends are positions in the list of `count` nodes, rather than any `ids`."""
     if not ends or not all(type(end) is int and 0 <= end < count for end in ends):
         return False
-    if id_key in ("name", "label", None):
-        return True
-    are_ids = {str(end) in known for known in [set(ids)] for end in ends}
+    known = set(ids or ())
+    are_ids = {str(end) in known for end in ends}
     if are_ids == {True, False}:
         raise InputError(
             "Its edges could refer to nodes by position, or by ids of which some are not listed. "

@@ -10,7 +10,7 @@ import pyarrow as pa
 from sparklink.errors import InputError
 from sparklink.io.read_options import ReadOptions
 from sparklink.io.readers.parsed import ParsedGraph
-from sparklink.io.readers.property_graph import PropertyGraph, to_parsed
+from sparklink.io.readers.property_graph import PropertyGraph, build_graph, to_parsed
 from sparklink.io.readers.sparse_matrix import (
     Entries,
     has_two_sides,
@@ -51,8 +51,7 @@ def _library(value: object) -> str | None:
 
 
 def _from_networkx(graph: Any) -> PropertyGraph:
-    nodes, edges = dict(graph.nodes(data=True)), list(graph.edges(data=True))
-    return PropertyGraph.of_records(nodes, edges, directed=graph.is_directed())
+    return build_graph(graph.nodes(data=True), graph.edges(data=True), graph.is_directed())
 
 
 def _from_igraph(graph: Any) -> PropertyGraph:

@@ -5,7 +5,7 @@ read lists and two-mode networks wrongly.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from sparklink.errors import InputError
 from sparklink.io.read_options import ReadOptions
-from sparklink.io.readers.property_graph import Edge, PropertyGraph, check_size
+from sparklink.io.readers.property_graph import GraphBuilder, PropertyGraph, check_size
 
 Link = tuple[str, str, dict[str, object]]
 Vertices = dict[str, dict[str, object]]
@@ -45,25 +45,27 @@ def read_pajek(path: Path, options: ReadOptions) -> PropertyGraph:
         for section in sections
         if (found := re.match(RELATION, section.arguments)) and found[2].strip()
     }
-    edges: list[Edge] = []
+    builder = GraphBuilder()
+    for position, (node, record) in enumerate(nodes.items()):
+        builder.add_node(
+            node, record | {"bipartite": position >= first_side} if first_side else record
+        )
     is_arc: list[bool] = []
+    links: Iterable[Link]
     for section in sections:
         if section.name not in LINK_SECTIONS:
             continue
         if section.name == "matrix":
             links, directed = _matrix_links(section, list(nodes), first_side)
         else:
-            links, directed = list(_listed_links(section, nodes)), section.name.startswith("arcs")
+            links, directed = _listed_links(section, nodes), section.name.startswith("arcs")
         relation = re.match(RELATION, section.arguments)
-        for _, _, record in links:
+        for source, target, record in links:
             if number := record.pop("relation", relation and relation[1]):
                 record["layer"] = relations.get(number, number)
-        edges += links
-        is_arc += [directed] * len(links)
-    if first_side:
-        for position, node in enumerate(nodes.values()):
-            node["bipartite"] = position >= first_side
-    return PropertyGraph.of_records(nodes, edges, directed=np.array(is_arc, bool), labels=["label"])
+            builder.add_edge(source, target, record)
+            is_arc.append(directed)
+    return builder.build(np.array(is_arc, bool), labels=["label"])
 
 
 def _network_sections(path: Path) -> list[Section]:

@@ -4,10 +4,12 @@ Every reader of whole graphs builds a `PropertyGraph`. So the rules are here onc
 is the weight, time or layer, when labels replace ids, and what direction and two sides do to edges.
 """
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -56,20 +58,69 @@ class PropertyGraph:
     bipartite: bool | None = None
     labels: Sequence[str] = ()
 
-    @classmethod
-    def of_records(cls, nodes: Mapping[Any, Record], edges: Sequence[Edge], **fields: Any) -> Self:
-        """Return the graph of these nodes and edges. An end that is not listed becomes a node."""
-        positions = {node: position for position, node in enumerate(nodes)}
-        src = [positions.setdefault(edge[0], len(positions)) for edge in edges]
-        dst = [positions.setdefault(edge[1], len(positions)) for edge in edges]
-        return cls(
-            id_array(list(positions)),
-            np.array(src, np.int64),
-            np.array(dst, np.int64),
-            _columns([nodes.get(node, {}) for node in positions]),
-            _columns([edge[2] for edge in edges]),
-            **fields,
+
+class GraphBuilder:
+    """Collects nodes and edges one by one, and keeps the edges as columns to save memory."""
+
+    def __init__(self) -> None:
+        self.nodes: dict[Any, Record] = {}
+        self._positions: dict[Hashable, int] = {}
+        self._ends = array("q")
+        self._edge_columns: dict[Any, list[Any]] = defaultdict(list)
+
+    def add_node(self, node: Hashable, record: Record) -> None:
+        self._position(node)
+        self.nodes[node] = record
+
+    def add_edge(self, source: Hashable, target: Hashable, record: Record) -> None:
+        """Add an edge. An end that is never added as a node becomes one without attributes."""
+        count = len(self._ends) // 2
+        self._ends.extend((self._position(source), self._position(target)))
+        for name, value in record.items():
+            column = self._edge_columns[name]
+            if len(column) < count:
+                self._pad(column, count)
+            column.append(value)
+
+    def build(self, directed: bool | Array | None, labels: Sequence[str] = ()) -> PropertyGraph:
+        """Return the graph. The arguments are those of `PropertyGraph`."""
+        ends = np.array(self._ends, np.int64)
+        for column in self._edge_columns.values():
+            self._pad(column, len(ends) // 2)
+        records = [self.nodes.get(node, {}) for node in self._positions]
+        names = dict.fromkeys(name for record in records for name in record)
+        check_size(len(names) * len(records), MAX_CELLS, "cells of node attributes")
+        return PropertyGraph(
+            _id_array(list(self._positions)),
+            ends[0::2],
+            ends[1::2],
+            {str(name): [record.get(name) for record in records] for name in names},
+            {str(name): column for name, column in self._edge_columns.items()},
+            directed,
+            labels=labels,
         )
+
+    def _position(self, node: Hashable) -> int:
+        return self._positions.setdefault(node, len(self._positions))
+
+    def _pad(self, column: list[Any], count: int) -> None:
+        check_size(len(self._edge_columns) * count, MAX_CELLS, "cells of edge attributes")
+        column.extend([None] * (count - len(column)))
+
+
+def build_graph(
+    nodes: Iterable[tuple[Hashable, Record]],
+    edges: Iterable[Edge],
+    directed: bool | Array | None,
+    labels: Sequence[str] = (),
+) -> PropertyGraph:
+    """Return the graph of these nodes and edges."""
+    builder = GraphBuilder()
+    for node in nodes:
+        builder.add_node(*node)
+    for edge in edges:
+        builder.add_edge(*edge)
+    return builder.build(directed, labels)
 
 
 def check_size(count: int, limit: int, things: str) -> None:
@@ -97,7 +148,7 @@ def label_attributes(ids: Collection[str | None]) -> tuple[str, ...]:
     return ("label",) if numbers in counts else ()
 
 
-def id_array(ids: Sequence[Any]) -> pa.Array:
+def _id_array(ids: Sequence[Any]) -> pa.Array:
     """Return distinct ids as integers if they all are, and otherwise as text."""
     if all(_is_int64(node) for node in ids):
         return pa.array([int(node) for node in ids], pa.int64())
@@ -133,13 +184,6 @@ def to_parsed(format: str, graph: PropertyGraph, options: ReadOptions) -> Parsed
 def _is_int64(value: object) -> bool:
     is_integer = isinstance(value, int | np.integer) and not isinstance(value, bool)
     return is_integer and -(2**63) <= int(value) < 2**63  # type: ignore[call-overload]
-
-
-def _columns(records: Sequence[Record]) -> dict[str, Column]:
-    """Return the values of each attribute, with None where a record lacks it."""
-    names = dict.fromkeys(name for record in records for name in record)
-    check_size(len(names) * len(records), MAX_CELLS, "cells of attributes")
-    return {str(name): [record.get(name) for record in records] for name in names}
 
 
 def _direction(graph: PropertyGraph, options: ReadOptions) -> tuple[bool | None, Array]:

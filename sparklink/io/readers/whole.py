@@ -42,10 +42,10 @@ WHOLE_FORMATS = {
     "graphml": WholeFormat("GraphML", read_graphml, 500),
     "gexf": WholeFormat("GEXF", read_gexf, 500),
     "gml": WholeFormat("GML", read_gml, 150),
-    "node-link": WholeFormat("node-link JSON", read_node_link, 250),
+    "node-link": WholeFormat("node-link JSON", read_node_link, 200),
     "pajek": WholeFormat("Pajek", read_pajek, 100),
     "mtx": WholeFormat("Matrix Market", read_matrix_market, 750),
-    "adjacency": WholeFormat("an adjacency list", read_adjacency_list, 250),
+    "adjacency": WholeFormat("an adjacency list", read_adjacency_list, 150),
     "matrix": WholeFormat("an adjacency matrix", read_adjacency_matrix, 250),
 }
 
