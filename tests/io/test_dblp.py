@@ -1,4 +1,7 @@
 import gzip
+import random
+from collections import Counter
+from itertools import combinations
 
 import pytest
 
@@ -45,7 +48,18 @@ PAPERS = [
 
 
 def papers_of(run, graph):
-    return [tuple(row.values()) for row in run.collect(graph.tables["papers"]).to_pylist()]
+    papers = run.collect(graph.tables["papers"]).drop_columns("unassigned_authors")
+    return [tuple(row.values()) for row in papers.to_pylist()]
+
+
+def links_of(run, graph):
+    edges = run.collect(graph.tables["edges"]).to_pylist()
+    return sorted((*sorted([edge["src"], edge["dst"]]), edge["weight"]) for edge in edges)
+
+
+def record(tag, key, names, attributes="", fields="<year>2020</year>"):
+    authors = "".join(f"<author>{name}</author>" for name in names)
+    return f'<{tag} key="{key}" {attributes}>{authors}{fields}</{tag}>\n'
 
 
 @pytest.mark.parametrize(
@@ -83,11 +97,11 @@ def test_any_split_size_gives_each_record_once(write, size):
         "c/2",
         "p/3",
     ]
-    assert [group for _, groups in parsed for group in groups] == [[OZSU, "T. Ozsu"]]
+    assert [group for _, note in parsed for group in note.alias_groups] == [[OZSU, "T. Ozsu"]]
 
 
 def test_tasks_parse_ranges_in_parallel(run, write):
-    graph = read_dblp(run, [run.locate(write(DUMP, "dblp.xml"))], None, piece_bytes=200)
+    graph = read_dblp(run, [run.locate(write(DUMP, "dblp.xml"))], None, split_bytes=200)
     assert papers_of(run, graph) == PAPERS
 
 
@@ -96,8 +110,8 @@ def test_years_filter_papers_but_not_aliases(run, write):
 
 
 def test_entities_have_no_limit(run, write):
-    record = '<article key="{0}"><author>&Ouml;&auml;{0}</author><year>2000</year></article>'
-    path = write("".join(map(record.format, range(40_000))), "many.xml")
+    paper = '<article key="{0}"><author>&Ouml;&auml;{0}</author><year>2000</year></article>'
+    path = write("".join(map(paper.format, range(40_000))), "many.xml")
     papers = run.collect(parse_dump(run, run.locate(path))[0])
     assert papers["authors"][-1].as_py() == ["Öä39999"]
 
@@ -122,7 +136,93 @@ def test_a_cut_off_gzip_says_so(write):
         sparklink.stats(write(gzip.compress(DUMP.encode())[:-30], "cut.xml.gz"))
 
 
+def test_a_tag_that_lost_its_end_is_refused(write):
+    with pytest.raises(InputError, match="do not nest"):
+        sparklink.stats(write(DUMP.replace("<year>2010", "<year 2010"), "d.xml"))
+
+
 def test_too_many_authors_are_refused(write):
     authors = "".join(f"<author>{n}</author>" for n in range(10_001))
     with pytest.raises(InputError, match=r"big/1.*limit of 10,000"):
         sparklink.stats(write(f'<article key="big/1">{authors}</article>', "d.xml"))
+
+
+WEI = ["Wei Wang", "W. Wang"]
+DISAMBIGUATION_PAGES = [
+    record("www", "homepages/1", WEI, 'publtype="disambiguation"', ""),
+    record("www", "homepages/1", WEI, "publtype = 'noshow disambiguation'", ""),
+    record("www", "homepages/1", WEI, "", '<note type="disambiguation">many</note>'),
+    record("person", "homepages/1", WEI, 'publtype="disambiguation"', ""),
+]
+
+
+@pytest.mark.parametrize("page", DISAMBIGUATION_PAGES, ids=["type", "types", "note", "person"])
+def test_a_disambiguation_page_links_nobody_but_counts_in_a_team(run, write, page):
+    papers = [
+        record("article", "j/1", ["Wei Wang", "Ann"]),
+        record("article", "j/2", ["Bob", "W. Wang", "Wei Wang 0001"], 'publtype="informal"'),
+        record("article", "j/3", ["Wei Wang", "Ann", "Wei Wang", "Cy", "Bob"]),
+        record("article", "j/4", ["Ann", "Di"], 'publtype="informal withdrawn"'),
+        record("www", "homepages/2", ["Cy"], "", '<note type="award">disambiguation</note>'),
+    ]
+    graph = sparklink.ingest(write("".join([*papers, page]), "dblp.xml"))
+    links = [("Ann", "Bob", 0.25), ("Ann", "Cy", 0.25), ("Bob", "Cy", 0.25)]
+    assert links_of(run, graph) == [*links, ("Bob", "Wei Wang 0001", 0.5)]
+    counts = sparklink.stats(graph)
+    assert (counts["nodes"], counts["papers"], counts["aliases"]) == (4, 3, 0)
+    assert (graph.metadata.disambiguation_pages, graph.metadata.withdrawn_papers) == (1, 1)
+    again = sparklink.ingest(graph.tables["papers"].local)
+    assert links_of(run, again) == links_of(run, graph)
+
+
+PERSON_PAGE = """<dblpperson name="Ada One" pid="1/1">
+<person key="homepages/1/1"><author pid="1/1">A. One</author><author pid="1/1">Ada One</author>
+<note type="affiliation">Somewhere</note></person>
+<homonyms><h>
+<person key="homepages/1/2"><author pid="1/2">A. One 0002</author></person></h></homonyms>
+<r><article key="j/1"><author pid="1/1">Ada One</author>
+<author pid="2/2">B. Two</author></article></r>
+<r><article key="j/2"><author pid="2/2">Bob Two</author>
+<author pid="1/1">A. One</author></article></r>
+<coauthors><co><na pid="2/2">Bob Two</na></co></coauthors>
+</dblpperson>
+"""
+
+
+def test_a_persons_page_ties_names_by_its_record_and_by_pid(run, write):
+    graph = sparklink.ingest(write(PERSON_PAGE, "ada.xml"))
+    assert links_of(run, graph) == [("A. One", "Bob Two", 1)] * 2
+    assert graph.metadata.aliases == 2
+
+
+BAD_YEAR = "".join(
+    [
+        "<dblp>\n",
+        record("article", "j/1", "AB"),
+        record("article", "j/2", "BC", fields='<year>" "</year>').replace(" key", "\nkey"),
+        "</dblp>\n",
+    ]
+)
+
+
+def test_a_bad_year_stops_with_its_record_and_line(write):
+    with pytest.raises(InputError, match=r"d\.xml, row 3: record j/2 has the year.*skip_bad_rows"):
+        sparklink.stats(write(BAD_YEAR, "d.xml"))
+
+
+def test_overlapping_dumps_give_each_paper_once_as_the_last_has_it(run, write):
+    rng, latest, files = random.Random(0), {}, []
+    for number in range(3):
+        papers = {
+            f"j/{key}": (rng.sample("ABCDEFG", 3), rng.choice(["", "", 'publtype="withdrawn"']))
+            for key in rng.sample(range(20), 12)
+        }
+        latest |= papers
+        records = [record("article", key, *paper) for key, paper in papers.items()]
+        without_key = "<article><author>X</author><author>Y</author></article>"
+        files.append(write("".join([*records, without_key]), f"{number}.xml"))
+    graph = sparklink.ingest(files)
+    teams = [sorted(team) for team, withdrawn in latest.values() if not withdrawn]
+    expected = Counter((*pair, 0.5) for team in teams for pair in combinations(team, 2))
+    assert Counter(links_of(run, graph)) == expected + Counter({("X", "Y", 1): 3})
+    assert graph.metadata.withdrawn_papers == len(latest) - len(teams)

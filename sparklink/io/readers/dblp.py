@@ -6,20 +6,32 @@ turns the papers into a graph of co-authors.
 
 import codecs
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from sparklink.engine.progress import step
+import pyarrow.compute as pc
+
+from sparklink.engine.progress import log, step
 from sparklink.engine.run import InputSplit, Output, Run
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError, naming
 from sparklink.io.graph import Graph
-from sparklink.io.readers.dblp_records import LONGEST_RECORD, PAPERS, parse_records
+from sparklink.io.readers.bad_rows import BadRow, check_bad_rows
+from sparklink.io.readers.dblp_records import (
+    LONGEST_RECORD,
+    SIGNED_PAPERS,
+    RecordNote,
+    parse_records,
+)
 from sparklink.io.readers.edges import Years
 from sparklink.io.readers.files import plain_file
-from sparklink.io.readers.papers import coauthor_graph, in_years
+from sparklink.io.readers.lines import numbered
+from sparklink.io.readers.papers import coauthor_graph, filter_by_year
+from sparklink.io.readers.repeated_records import POSITION, without_repeats
 
 SPLIT_BYTES = 96 << 20  # the most of the dump that one task parses
+MAX_DUMP_BYTES = 1 << 40  # The positions of papers in two dumps lie this far apart.
 
 
 def is_dblp(file: StoragePath) -> bool:
@@ -27,34 +39,79 @@ def is_dblp(file: StoragePath) -> bool:
     return bool(re.search(r"\.xml(\.gz|\.bz2|\.zst)?$", file.name.lower()))
 
 
-def parse_dump(
-    run: Run, file: StoragePath, years: Years | None = None, piece_bytes: int = SPLIT_BYTES
-) -> tuple[StoragePath, list[list[str]]]:
-    """Return a table of the papers, and the groups of names that are one person.
+def read_dblp(
+    run: Run,
+    files: Sequence[StoragePath],
+    years: Years | None,
+    split_bytes: int = SPLIT_BYTES,
+) -> Graph:
+    """Return the co-author graph of the papers in all the files.
 
-    The authors are still named as on each paper.
+    A paper that is in several of them counts once, as the last one has it.
+    """
+    tables = []
+    notes: list[RecordNote] = []
+    skipped: list[BadRow] = []
+    for number, file in enumerate(files):
+        # The copy of a paper with the lowest position is the one that counts.
+        papers, file_notes, bad = parse_dump(
+            run, file, years, split_bytes, -number * MAX_DUMP_BYTES
+        )
+        check_bad_rows(bad, sum(note.paper_count for note in file_notes), skip=False)
+        tables.append(papers)
+        notes += file_notes
+        skipped += bad
+    signed = run.concatenate(tables)
+    if len(files) > 1:
+        signed, repeats = without_repeats(run, signed, SIGNED_PAPERS)
+        if repeats:
+            log.info("The dumps have %s repeats of papers, which count once.", f"{repeats:,}")
+    pages = [page for note in notes for page in note.disambiguation_pages]
+    return coauthor_graph(run, str(files[0]), signed, _alias_groups(notes), pages, len(skipped))
+
+
+def parse_dump(
+    run: Run,
+    file: StoragePath,
+    years: Years | None = None,
+    split_bytes: int = SPLIT_BYTES,
+    first_position: int = 0,
+) -> tuple[StoragePath, list[RecordNote], list[BadRow]]:
+    """Return a table of SIGNED_PAPERS, the note of each byte range, and the bad records.
+
+    A paper's position is `first_position` plus the byte offset of its key.
     """
     with step(f"Parsing {file.name}"), naming(file):
         path = plain_file(run, file)
         encoding = _declared_encoding(path)
 
-        def parse(piece: InputSplit) -> Output:
-            papers, aliases = parse_records(piece, encoding)
-            return in_years(papers, years), aliases
+        def parse(split: InputSplit) -> Output:
+            papers, note = parse_records(split, encoding)
+            positions = pc.add(papers[POSITION], first_position)
+            papers = papers.drop_columns(POSITION).append_column(POSITION, positions)
+            return filter_by_year(papers, years), note
 
-        ranges = run.blocks(path.stat().st_size, max(piece_bytes // 3, 1), piece_bytes)
-        papers, notes = run.scan(parse, path, ranges, LONGEST_RECORD, PAPERS)
+        ranges = run.blocks(path.stat().st_size, max(split_bytes // 3, 1), split_bytes)
+        papers, notes = run.scan(parse, path, ranges, LONGEST_RECORD, SIGNED_PAPERS)
         _check_ending(path)
-    return papers, [group for groups in notes for group in groups]
+    return papers, notes, numbered(str(file), path, [line for note in notes for line in note.bad])
 
 
-def read_dblp(
-    run: Run, files: Sequence[StoragePath], years: Years | None, piece_bytes: int = SPLIT_BYTES
-) -> Graph:
-    """Return the co-author graph of the papers in all the files."""
-    parsed = [parse_dump(run, file, years, piece_bytes) for file in files]
-    signed = run.concatenate([papers for papers, _ in parsed])
-    return coauthor_graph(run, str(files[0]), signed, (g for _, groups in parsed for g in groups))
+def _alias_groups(notes: Sequence[RecordNote]) -> list[list[str]]:
+    """Return the groups of names that are one person, each with its main name first.
+
+    A person's page has no records of the co-authors, whose names are tied by their `pid` instead.
+    The longest of those is the main name, since the others mostly abbreviate it.
+    """
+    groups = [group for note in notes for group in note.alias_groups]
+    main_names = {group[0] for group in groups}
+    names_by_id = defaultdict(set)
+    for note in notes:
+        for person_id, name in note.names_by_id:
+            names_by_id[person_id].add(name)
+    for names in names_by_id.values():
+        groups.append(sorted(names, key=lambda name: (name not in main_names, -len(name), name)))
+    return groups
 
 
 def _declared_encoding(path: Path) -> str:

@@ -1,27 +1,34 @@
 """A kernel that finds DBLP's records and their few needed fields in raw bytes.
 
 It is no general XML parser: it visits each `<`, and passes over every tag that it does not know. A
-tag's number is its position in RECORD_TYPES + FIELDS, so those up to WWW open a record and the
-later ones a field. A *span* is a range of bytes, such as a field's text.
+tag's number is its position in RECORD_TYPES + FIELDS, so those up to PERSON open a record and the
+later ones a field. A *span* is a range of bytes, such as a field's text or an attribute's value.
 """
 
 import numpy as np
 
-from sparklink.engine.jit import Array, njit, njit_inline, njit_no_alloc
+from sparklink.engine.jit import Array, njit, njit_inline, njit_no_alloc, prefetch
 
 RECORD_TYPES = (
     "article", "inproceedings", "proceedings", "book", "incollection",
-    "phdthesis", "mastersthesis", "data", "www",
+    "phdthesis", "mastersthesis", "data", "www", "person",
 )  # fmt: skip
-FIELDS = ("author", "title", "year", "journal", "booktitle", "school")
-WWW = RECORD_TYPES.index("www")
-AUTHOR, TITLE, YEAR, JOURNAL, BOOKTITLE, SCHOOL = range(len(RECORD_TYPES), len(RECORD_TYPES) + 6)
+FIELDS = ("author", "title", "year", "journal", "booktitle", "school", "note")
+_NAMES = RECORD_TYPES + FIELDS
+# The types of record from WWW on are not papers.
+WWW, PERSON = RECORD_TYPES.index("www"), RECORD_TYPES.index("person")
+AUTHOR, TITLE, YEAR, JOURNAL, BOOKTITLE, SCHOOL, NOTE = range(len(RECORD_TYPES), len(_NAMES))
+# These tag spans of attributes: a record's `publtype` or a note's `type`, and an author's `pid`.
+LABEL, PERSON_ID = len(_NAMES), len(_NAMES) + 1
 UNKNOWN = -1
+SPANS_AHEAD = 8  # Spans lie far apart, so their bytes are fetched before they are needed.
 # These are the statuses that `scan_records` returns.
 FINE, CUT_OFF, MISNESTED, OPEN_COMMENT = range(4)
 LESS, GREATER, SLASH, BANG, DASH, SPACE, EQUALS, QUOTE, APOSTROPHE = b"<>/!- =\"'"
+KEY_NAME, PUBLTYPE_NAME, TYPE_NAME, PID_NAME = (
+    np.array(list(name), np.uint8) for name in (b"key", b"publtype", b"type", b"pid")
+)
 
-_NAMES = RECORD_TYPES + FIELDS
 TAG_TEXT = np.array([list(name.encode().ljust(16, b"\0")) for name in _NAMES], np.uint8)
 # The first two letters and the length single out each tag, so a lookup compares one candidate.
 # A letter's lowest five bits are its place in the alphabet.
@@ -61,22 +68,44 @@ def _after_comment(data: Array, at: int) -> int:
 
 
 @njit_inline
-def _read_attributes(data: Array, at: int) -> tuple[int, int, int]:
-    """Return the position of the tag's `>`, and the start and stop of its attribute `key`."""
-    key_start = key_stop = 0
+def _is_named(data: Array, quote: int, name: Array) -> bool:
+    """Return whether the attribute whose value opens at `quote` has that name."""
+    stop = quote
+    while stop > 0 and (data[stop - 1] <= SPACE or data[stop - 1] == EQUALS):
+        stop -= 1
+    start = stop - len(name)
+    if start < 1 or data[start - 1] > SPACE:
+        return False
+    matched = 0
+    while matched < len(name) and data[start + matched] == name[matched]:
+        matched += 1
+    return matched == len(name)
+
+
+@njit_inline
+def _read_attributes(data: Array, at: int, tag: int) -> tuple[int, int, int, int, int]:
+    """Return the position of the tag's `>`, and the spans of two of its attributes.
+
+    The first is `key`. The second is `publtype` in a record, `type` in a note and `pid` in an
+    author. An attribute that is absent has an empty span.
+    """
+    key_start = key_stop = other_start = other_stop = at
     while at < len(data) and data[at] != GREATER:
         if data[at] == QUOTE or data[at] == APOSTROPHE:
-            opening, name = at, at - 1
+            opening = at
             at += 1
             while at < len(data) and data[at] != data[opening]:
                 at += 1
-            while name > 3 and (data[name] <= SPACE or data[name] == EQUALS):
-                name -= 1
-            is_key = data[name - 2] == ord("k") and data[name - 1] == ord("e")
-            if is_key and data[name] == ord("y") and data[name - 3] <= SPACE:
+            if _is_named(data, opening, KEY_NAME):
                 key_start, key_stop = opening + 1, at
+            elif (
+                (tag <= PERSON and _is_named(data, opening, PUBLTYPE_NAME))
+                or (tag == NOTE and _is_named(data, opening, TYPE_NAME))
+                or (tag == AUTHOR and _is_named(data, opening, PID_NAME))
+            ):
+                other_start, other_stop = opening + 1, at
         at += 1
-    return at, key_start, key_stop
+    return at, key_start, key_stop, other_start, other_stop
 
 
 @njit_no_alloc
@@ -86,6 +115,7 @@ def scan_records(
     """Fill `spans` with (tag, start, stop) for the records that open from `start` to `stop`.
 
     `marks` are the positions of every `<`. A record gives its type with its key, then its fields.
+    A LABEL follows the record's first span, and a PERSON_ID comes just before its author's.
     Returns the number of spans, a status, and the position that the status is about.
     """
     count, resume = 0, 0
@@ -109,10 +139,12 @@ def scan_records(
         if name_end == len(data):
             is_root = closing and name_end - at == len("</dblp")
             return count, FINE if is_root and record == UNKNOWN else CUT_OFF, at
-        if tag == UNKNOWN or (record == UNKNOWN and (closing or tag > WWW)):
+        if tag == UNKNOWN or (record == UNKNOWN and (closing or tag > PERSON)):
             continue
+        if tag == NOTE and (closing or record < WWW):
+            continue  # Only the type of a person's note is needed.
         if closing:
-            if tag == field:
+            if tag == field and at >= field_at:  # An opening tag may have lost its `>`.
                 spans[count, 0], spans[count, 1], spans[count, 2] = field, field_at, at
                 count, field = count + 1, UNKNOWN
             elif tag == record and field == UNKNOWN:
@@ -120,18 +152,24 @@ def scan_records(
             else:
                 return count, MISNESTED, record_at
             continue
-        tag_end, key_start, key_stop = _read_attributes(data, name_end)
+        tag_end, key_start, key_stop, other_start, other_stop = _read_attributes(
+            data, name_end, tag
+        )
         if tag_end >= len(data):
             return count, CUT_OFF, at
-        if data[tag_end - 1] == SLASH:
+        if data[tag_end - 1] == SLASH and tag != NOTE:
             continue
-        if field != UNKNOWN or (tag <= WWW and record != UNKNOWN):
+        if field != UNKNOWN or (tag <= PERSON and record != UNKNOWN):
             return count, MISNESTED, record_at
-        if tag > WWW:
-            field, field_at = tag, tag_end + 1
-        else:
+        if tag <= PERSON:
             record, record_at = tag, at
             spans[count, 0], spans[count, 1], spans[count, 2] = tag, key_start, key_stop
+            count += 1
+        elif tag != NOTE:
+            field, field_at = tag, tag_end + 1
+        if other_stop > other_start:
+            kind = PERSON_ID if tag == AUTHOR else LABEL
+            spans[count, 0], spans[count, 1], spans[count, 2] = kind, other_start, other_stop
             count += 1
     return count, FINE if record == UNKNOWN else CUT_OFF, record_at
 
@@ -147,6 +185,7 @@ def gather_text(data: Array, starts: Array, stops: Array) -> tuple[Array, Array,
     text = np.empty(offsets[-1], np.uint8)
     special = np.zeros(len(starts), np.bool_)
     for i in range(len(starts)):
+        prefetch(data, starts[min(i + SPANS_AHEAD, len(starts) - 1)])
         source, target = data[starts[i] : stops[i]], text[offsets[i] : offsets[i + 1]]
         odd, previous = False, np.uint8(SPACE)
         for j in range(len(source)):

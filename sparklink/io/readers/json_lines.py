@@ -217,7 +217,7 @@ def _parse_split(columns: list[_Column], split: InputSplit) -> Output:
     schema = _schema(columns)
     options = pyarrow.json.ParseOptions(
         explicit_schema=pa.schema(_nested_fields([c for c in columns if not c.is_list])),
-        unexpected_field_behavior="ignore",
+        unexpected_field_behavior="infer",  # Arrow does not check the syntax of what it ignores.
     )
     tables = [schema.empty_table()]
     found = []

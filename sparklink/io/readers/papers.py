@@ -1,10 +1,11 @@
 """Turning papers, from the DBLP dump or from a Parquet table, into a graph of co-authors.
 
-An author's aliases are first replaced by one main name. Each two authors of a paper then get an
-event, whose time is the paper's year. A *team* is the authors of one paper.
+An author's aliases are first replaced by one main name, and the names of disambiguation pages are
+left out. Each two authors of a paper then get an event, whose time is the paper's year. A *team* is
+the authors of one paper.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -18,11 +19,17 @@ from sparklink.engine.shared import Shared
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError, naming
 from sparklink.io.graph import Graph
-from sparklink.io.readers.dblp_records import MAX_AUTHORS, PAPERS
+from sparklink.io.readers.dblp_records import MAX_AUTHORS, SIGNED_PAPERS
 from sparklink.io.readers.edges import Years, relabel
 from sparklink.io.readers.tables import is_parquet
 from sparklink.io.tally import Tally, total_metadata
 
+# This column counts the authors of a paper who are on a disambiguation page, and not in `authors`.
+UNASSIGNED = "unassigned_authors"
+PAPERS = pa.schema(
+    [SIGNED_PAPERS.field(name) for name in ("key", "type", "year", "venue", "title", "authors")]
+    + [pa.field(UNASSIGNED, pa.int32())]
+)
 COAUTHORS = pa.schema(
     {"src": pa.string(), "dst": pa.string(), "weight": pa.float64(), "time": pa.float64()}
 )
@@ -51,39 +58,57 @@ def read_paper_table(run: Run, source: StoragePath, years: Years | None) -> Grap
             papers["authors"]
         ).null_count:
             raise InputError(f"A paper has a null author, or over {MAX_AUTHORS:,} authors.")
-        return in_years(papers.filter(pc.greater(team, 0)), years), None
+        has_authors = pc.greater(pc.add(team, papers[UNASSIGNED].fill_null(0)), 0)
+        return filter_by_year(papers.filter(has_authors), years), None
 
     with step(f"Reading {source.name}"), naming(source):
         papers = run.transform(conform, source, PAPERS)[0]
-    return coauthor_graph(run, str(source), papers, [])
+    return coauthor_graph(run, str(source), papers)
 
 
-def in_years(papers: pa.Table, years: Years | None) -> pa.Table:
+def filter_by_year(papers: pa.Table, years: Years | None) -> pa.Table:
     """Return the papers of those years, or all of them if no years are given."""
     year = pc.field("year")
     return papers.filter((year >= years[0]) & (year <= years[1])) if years else papers
 
 
 def coauthor_graph(
-    run: Run, name: str, signed: StoragePath, alias_groups: Iterable[list[str]]
+    run: Run,
+    name: str,
+    signed: StoragePath,
+    alias_groups: Iterable[list[str]] = (),
+    disambiguation_pages: Sequence[list[str]] = (),
+    skipped_rows: int = 0,
 ) -> Graph:
     """Return the graph of the papers in `signed`, whose authors are named as on each paper.
 
-    Each alias group lists the names of one person. `name` is the input's name, for messages.
+    The table has the columns of SIGNED_PAPERS or of PAPERS. Each alias group lists the names of one
+    person, and each disambiguation page those of many. `name` is the input's name, for messages.
     """
-    aliases = _main_names(alias_groups)
+    ambiguous = {author for page in disambiguation_pages for author in page}
+    aliases = _main_names([n for n in group if n not in ambiguous] for group in alias_groups)
     with step("Merging aliases"):
-        merge = partial(_merge_aliases, run.share(aliases))
-        papers, counts = run.transform(merge, signed, PAPERS)
-    total, authorships, undated = np.sum(counts, axis=0).tolist()
+        names = run.share((aliases, pa.array(sorted(ambiguous), pa.string())))
+        papers, counts = run.transform(partial(_identify_authors, names), signed, PAPERS)
+    total, authorships, undated, withdrawn = np.sum(counts, axis=0).tolist()
     if not total:
         raise InputError(f"{name} is empty: it has no papers, or none in the years asked for.")
+    if not authorships:
+        raise InputError(f"{name} is empty: each of its authors is a disambiguation page.")
     if undated:
         log.info("%s papers have no year; their links count as the latest.", f"{undated:,}")
     with step("Linking co-authors"):
         edges, tallies = run.transform(_coauthors, papers, COAUTHORS)
-    more = {"papers": total, "authorships": authorships, "aliases": len(aliases)}
-    metadata = total_metadata(tallies, COAUTHORS, **more)
+    metadata = total_metadata(
+        tallies,
+        COAUTHORS,
+        papers=total,
+        authorships=authorships,
+        aliases=len(aliases),
+        disambiguation_pages=len({page[0] for page in disambiguation_pages}),
+        withdrawn_papers=withdrawn,
+        skipped_rows=skipped_rows,
+    )
     return Graph(run.connect, metadata, {"edges": edges, "papers": papers})
 
 
@@ -99,7 +124,7 @@ def _main_names(groups: Iterable[list[str]]) -> pa.Table:
             name = parent[name]
         return name
 
-    for first, *others in sorted(groups):
+    for first, *others in sorted(group for group in groups if group):
         for other in others:
             if main(other) != main(first):
                 parent[main(other)] = main(first)
@@ -107,19 +132,35 @@ def _main_names(groups: Iterable[list[str]]) -> pa.Table:
     return pa.table(names, schema=pa.schema(dict.fromkeys(names, pa.string())))
 
 
-def _merge_aliases(shared: Shared[pa.Table], papers: pa.Table) -> Output:
-    """Return the papers under main names, with counts of papers, authorships and undated papers."""
-    alias, name = (column.combine_chunks() for column in shared.get().columns)
+def _identify_authors(names: Shared[tuple[pa.Table, pa.Array]], signed: pa.Table) -> Output:
+    """Return the papers that are not withdrawn as PAPERS, with their authors under main names.
+
+    `names` has the table of aliases, and the names of disambiguation pages. The note counts papers,
+    authorships, undated papers and withdrawn papers.
+    """
+    aliases, ambiguous = names.get()
+    papers = signed
+    if "withdrawn" in signed.schema.names and pc.any(signed["withdrawn"]).as_py():
+        papers = signed.filter(~pc.field("withdrawn"))
     teams = papers["authors"].combine_chunks()
-    authors = relabel(teams.flatten(), alias, name)
     paper = teams.value_parent_indices().to_numpy()
+    alias, name = (column.combine_chunks() for column in aliases.columns)
+    authors = relabel(teams.flatten(), alias, name)
+    encoded = authors.dictionary_encode()
+    code = encoded.indices.to_numpy()
+    is_ambiguous = pc.is_in(encoded.dictionary, ambiguous).to_numpy(zero_copy_only=False)[code]
+    unassigned = np.bincount(paper[is_ambiguous], minlength=len(papers))
+    if UNASSIGNED in papers.schema.names:
+        unassigned += papers[UNASSIGNED].fill_null(0).to_numpy().clip(0)
     # Someone listed twice, or under two names, is one author of the paper.
-    code = authors.dictionary_encode().indices.to_numpy()
     once = np.sort(np.unique(paper.astype(np.int64) << 32 | code, return_index=True)[1])
-    offsets = np.searchsorted(paper[once], np.arange(len(papers) + 1)).astype(np.int32)
-    merged = pa.ListArray.from_arrays(offsets, authors.take(once))
-    counts = (len(papers), len(once), papers["year"].null_count)
-    return papers.drop_columns("authors").append_column("authors", merged), counts
+    kept = once[~is_ambiguous[once]]
+    offsets = np.searchsorted(paper[kept], np.arange(len(papers) + 1)).astype(np.int32)
+    identified = {"authors": pa.ListArray.from_arrays(offsets, authors.take(kept))}
+    identified[UNASSIGNED] = pa.array(unassigned, pa.int32())
+    columns = {n: identified[n] if n in identified else papers[n] for n in PAPERS.names}
+    counts = (len(papers), len(kept), papers["year"].null_count, len(signed) - len(papers))
+    return pa.table(columns), counts
 
 
 @njit
@@ -140,12 +181,14 @@ def _team_pairs(offsets: Array) -> tuple[Array, Array, Array]:
 def _coauthors(papers: pa.Table) -> Output:
     """Return an event for each pair of authors on each paper, and the events' `Tally`.
 
-    Among n authors a pair weighs 1 / (n - 1), so each author's events from a paper sum to 1.
+    Among n authors a pair weighs 1 / (n - 1), so each author's events from a paper sum to 1. The
+    unassigned authors are among the n, and their share goes to nobody.
     """
     teams = papers["authors"].combine_chunks()
     offsets = np.array(teams.offsets)
     paper, first, second = _team_pairs(offsets)
-    weight = 1 / (np.diff(offsets)[paper] - 1)
+    team_size = np.diff(offsets) + papers[UNASSIGNED].to_numpy()
+    weight = 1 / (team_size[paper] - 1)
     columns = [
         teams.values.take(first),
         teams.values.take(second),

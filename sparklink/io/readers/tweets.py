@@ -6,24 +6,19 @@ module makes rows of those, and drops the later copies of a tweet that is in the
 
 import json
 from collections import Counter
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from sparklink.engine.jit import Array
 from sparklink.engine.progress import log
 from sparklink.engine.run import InputSplit, Output, Run
-from sparklink.engine.shared import Shared
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError
 from sparklink.io.readers.bad_rows import BadRow
 from sparklink.io.readers.json_text import bad_line, objects_on, one_object_a_line, own_raw_lines
 from sparklink.io.readers.lines import BadLine, numbered
-from sparklink.io.readers.tweet_objects import BadTweet, Finding, Tweet, tweets_in
+from sparklink.io.readers.repeated_records import KEY, POSITION, without_repeats
+from sparklink.io.readers.tweet_objects import BadTweet, Finding, tweets_in
 
 LONGEST_PAGE = 16 << 20  # A line may be a whole response, of up to 500 tweets and their includes.
 SPLIT_BYTES = 96 << 20
@@ -36,18 +31,8 @@ LINKS = pa.schema(
         "event": pa.string(),
     }
 )
-# A tweet's position is its line's byte offset plus its place on the line, so no two share one.
-POSITION = "position"
-PLACED_LINKS = LINKS.append(pa.field(POSITION, pa.int64()))
-PLACED_TWEETS = pa.schema({"id": pa.large_string(), POSITION: pa.int64()})
-
-
-class _Note(NamedTuple):
-    """What a task tells the driver. `tweets` has the columns of PLACED_TWEETS."""
-
-    tweets: pa.Table
-    findings: Counter[Finding]
-    bad: list[BadLine]
+# The key is the tweet's id. Its position is its line's byte offset plus its place on that line.
+KEYED_LINKS = LINKS.append(pa.field(KEY, pa.string())).append(pa.field(POSITION, pa.int64()))
 
 
 def parse_tweets(
@@ -59,19 +44,18 @@ def parse_tweets(
     """
     lines_path = one_object_a_line(run, path)
     ranges = run.blocks(lines_path.stat().st_size, max(split_bytes // 3, 1), split_bytes)
-    placed, notes = run.scan(_parse_split, lines_path, ranges, LONGEST_PAGE, PLACED_LINKS)
-    tweets = pa.concat_tables(note.tweets for note in notes)
-    _check_findings(name, sum((note.findings for note in notes), Counter()), len(tweets) > 0)
-    repeats = _repeated_positions(tweets)
-    if len(repeats):
-        log.info("%s has %s repeats of tweets, which count once.", name, f"{len(repeats):,}")
-    links = run.transform(partial(_without_repeats, run.share(repeats)), placed, LINKS)[0]
-    return links, numbered(name, path, [line for note in notes for line in note.bad])
+    keyed, notes = run.scan(_parse_split, lines_path, ranges, LONGEST_PAGE, KEYED_LINKS)
+    counts, findings, bad = zip(*notes, strict=True)
+    _check_findings(name, sum(findings, Counter()), has_links=any(counts))
+    links, repeats = without_repeats(run, keyed, LINKS)
+    if repeats:
+        log.info("%s has %s repeats of tweets, which count once.", name, f"{repeats:,}")
+    return links, numbered(name, path, [line for lines in bad for line in lines])
 
 
 def _parse_split(split: InputSplit) -> Output:
-    """Return the links of the tweets on the split's own lines, and a `_Note`."""
-    tweets: dict[int, Tweet] = {}  # those that have links, by position
+    """Return the links of the split's tweets. The note has their count, findings and bad lines."""
+    rows = []
     findings: Counter[Finding] = Counter()
     bad: list[BadLine] = []
     decoder = json.JSONDecoder(strict=False)
@@ -79,16 +63,13 @@ def _parse_split(split: InputSplit) -> Output:
         for position, tweet in enumerate(tweets_in(value, findings), offset):
             if isinstance(tweet, BadTweet):
                 bad.append(bad_line(offset, str(tweet), line))
-            elif tweet.targets:
-                tweets[position] = tweet
-    rows = [
-        (tweet.author, dst, tweet.time * 10**6, layer, f"{tweet.id}:{layer}:{dst}", position)
-        for position, tweet in tweets.items()
-        for layer, dst in tweet.targets
-    ]
-    links = pa.Table.from_struct_array(pa.array(rows, pa.struct(PLACED_LINKS)))
-    ids = [tweet.id for tweet in tweets.values()]
-    return links, _Note(pa.table([ids, list(tweets)], schema=PLACED_TWEETS), findings, bad)
+                continue
+            microseconds = tweet.time * 10**6
+            for layer, target in tweet.targets:
+                event = f"{tweet.id}:{layer}:{target}"
+                rows.append((tweet.author, target, microseconds, layer, event, tweet.id, position))
+    links = pa.RecordBatch.from_struct_array(pa.array(rows, pa.struct(KEYED_LINKS)))
+    return pa.table(links), (len(rows), findings, bad)
 
 
 def _check_findings(name: str, findings: Counter[Finding], has_links: bool) -> None:
@@ -109,14 +90,3 @@ def _check_findings(name: str, findings: Counter[Finding], has_links: bool) -> N
         raise InputError(f"Its tweets give no links: {'; '.join(found)}.")
     for gap in found:
         log.warning("In %s, %s. Those give no link.", name, gap)
-
-
-def _repeated_positions(tweets: pa.Table) -> Array:
-    """Return the positions of the tweets whose id also has an earlier position."""
-    first = tweets.group_by("id").aggregate([(POSITION, "min")])[f"{POSITION}_min"]
-    return np.setdiff1d(tweets[POSITION].to_numpy(), first.to_numpy(), assume_unique=True)
-
-
-def _without_repeats(repeats: Shared[Array], links: pa.Table) -> Output:
-    is_repeat = pc.is_in(links[POSITION], pa.array(repeats.get()))
-    return links.filter(pc.invert(is_repeat)).drop_columns(POSITION), None
