@@ -73,6 +73,7 @@ def own_raw_lines(split: InputSplit, longest: int) -> tuple[Array, pa.Array]:
 
     The split must have a margin of `longest` bytes, which is the limit for a line.
     """
+    split = _without_margins(split)
     bounds = own_bounds(split, line_bounds(split))
     if np.diff(bounds).max(initial=0) >= longest:
         raise InputError(
@@ -81,6 +82,14 @@ def own_raw_lines(split: InputSplit, longest: int) -> tuple[Array, pa.Array]:
     buffers = [None, pa.py_buffer(bounds), split.data]
     lines = pa.Array.from_buffers(pa.binary(), max(len(bounds) - 1, 0), buffers)
     return bounds[:-1].astype(np.int64) + split.offset, lines
+
+
+def _without_margins(split: InputSplit) -> InputSplit:
+    """Return the split with only the bytes around it that are needed to find its own lines."""
+    first = max(split.start - len(BOM), 0)
+    line_end = re.compile(b"\n").search(memoryview(split.data), split.stop)
+    data = split.data[first : line_end.end() if line_end else len(split.data)]
+    return InputSplit(data, split.start - first, split.stop - first, split.offset + first)
 
 
 def objects_on(

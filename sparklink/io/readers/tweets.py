@@ -21,7 +21,7 @@ from sparklink.io.readers.repeated_records import KEY, POSITION, without_repeats
 from sparklink.io.readers.tweet_objects import BadTweet, Finding, tweets_in
 
 LONGEST_PAGE = 16 << 20  # A line may be a whole response, of up to 500 tweets and their includes.
-SPLIT_BYTES = 96 << 20
+SPLIT_BYTES = 32 << 20
 LINKS = pa.schema(
     {
         "src": pa.string(),
