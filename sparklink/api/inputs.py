@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -32,7 +33,10 @@ def read_place_rows(
     job: Job, source: TableSource, schema: TableSchema, columns: str | Sequence[str] | None
 ) -> pa.Table:
     """Return the rows of a table of positions or labels."""
-    reader = Reader(job.run, columns, skip_bad_rows=job.options.skip_bad_rows)
+    reader = _reader(job)
+    reader.options = replace(
+        reader.options, columns=columns, skip_bad_rows=job.options.skip_bad_rows
+    )
     rows = read_places(reader, source, schema)
     if reader.skipped:
         save_skipped(job.run, reader.skipped, job.out)
@@ -51,8 +55,7 @@ def read_exclude_table(job: Job, exclude: TableSource | None) -> StoragePath | N
     tables = []
     for part in parts:
         with suppress(EmptyInput):
-            table, _ = reader.open(part, PAIRS).load()
-            tables.append(table)
+            tables.append(reader.load(reader.open(part, PAIRS)))
     if not tables:
         return None
     table = job.run.concatenate(tables)

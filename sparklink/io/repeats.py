@@ -18,7 +18,7 @@ from pyspark.sql import functions as F
 from sparklink.engine.run import Run
 from sparklink.engine.storage_path import StoragePath
 from sparklink.io.graph import BATCH
-from sparklink.io.readers.tables import UNNAMED
+from sparklink.io.readers.inputs import UNNAMED
 
 Batch = dict[str, Any]
 BatchPairs = set[tuple[int, int]]  # the numbers of an earlier batch and of a new one

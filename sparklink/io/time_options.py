@@ -11,7 +11,16 @@ import pyarrow as pa
 
 from sparklink.errors import InputError
 from sparklink.io.graph import GraphMetadata
-from sparklink.io.times import DAY, MIN_DATE, NUMBER, YEAR, date_order, parse_times
+from sparklink.io.times import (
+    DAY,
+    MIN_DATE,
+    NUMBER,
+    YEAR,
+    TimeFormat,
+    date_order,
+    epoch_unit,
+    parse_times,
+)
 
 MONTH_ALONE = r"\d{4}[-/]\d\d?|(\d\d?[-/]|[A-Za-z]+\.?,?[ -])\d{4}"
 UNITS = {"s": 1, "min": 60, "h": 3600, "d": DAY, "w": 7 * DAY, "mo": YEAR / 12, "y": YEAR}
@@ -32,7 +41,7 @@ MICROSECOND = 1e-6
 # The start of a message, which the caller ends with its own option.
 PLAIN_NUMBERS = (
     "Plain numbers are read as seconds. If these are a spreadsheet's dates, read them with "
-    "`date_order='serial'`. If they count days or steps, give"
+    "`date_order='serial'`. If they count days, read them with `time_unit='d'`, or else give"
 )
 
 
@@ -100,7 +109,9 @@ def may_count_days(first: float | None, last: float | None) -> bool:
 
 
 def _parse_time(text: str, order: str | None) -> float:
-    return float(parse_times(pa.array([text]), order)[0])
+    unit = epoch_unit(float(text)) if re.match(NUMBER, text) else "s"
+    form = TimeFormat(unit, is_unit_given=True, order=order)
+    return float(parse_times(pa.array([text]), form)[0])
 
 
 def _end_of(moment: float, unit: str) -> float:

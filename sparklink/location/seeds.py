@@ -1,5 +1,6 @@
 """Reading users' places: one position each, check-ins to derive a home from, or labels."""
 
+from os import PathLike
 from typing import NamedTuple
 
 import numpy as np
@@ -34,21 +35,15 @@ class Seeds(NamedTuple):
 
 def read_places(reader: Reader, source: TableSource, schema: TableSchema) -> pa.Table:
     """Return the rows of the source that have a place. A user may have many."""
-    parts = [reader.open(part, schema) for part in reader.sources(source)]
-    if any(part.types != parts[0].types for part in parts):
-        raise InputError(f"The files of {source} do not all have the same columns.")
-    tables = []
-    for part in parts:
-        path, _ = part.load()
-        tables.append(reader.run.collect(path))
-    rows = pa.concat_tables(tables, promote_options="default")
+    rows = reader.run.collect(reader.read(source, schema))
 
     has_place = rows["label"].is_valid() if has_labels(rows) else pc.is_finite(rows["lat"])
     if "visits" in rows.schema.names:
         has_place = pc.and_(has_place, pc.greater(rows["visits"], 0))
     rows = rows.filter(has_place)
     if not len(rows):
-        raise InputError(f"{parts[0].name} gives no user a place.")
+        name = source if isinstance(source, str | PathLike) else "The table"
+        raise InputError(f"{name} gives no user a place.")
     return _merge_letter_cases(rows) if has_labels(rows) else rows
 
 

@@ -9,6 +9,7 @@ from graphframes import GraphFrame
 
 import sparklink
 from sparklink import InputError
+from sparklink.io.read_options import ReadOptions
 from sparklink.io.readers.tables import Reader
 from sparklink.io.schema import EDGES
 
@@ -64,7 +65,7 @@ def test_ids_stay_as_typed(rows, write, tmp_path):
 def test_ids_that_look_like_column_names_are_kept(rows, write):
     pairs = [("user1", "user2"), ("user3", "user4")]
     assert rows(write("user1,user2\nuser3,user4")) == pairs
-    assert rows(write("a,b\nsource,target")) == [("a", "b"), ("source", "target")]
+    assert rows(write("a,b\nsource,target\nb,c"))[1] == ("source", "target")
     assert rows(write("user1,user2\nana,bo")) == [("ana", "bo")]
     assert rows(write("source,target\nwalmart,target")) == [("walmart", "target")]
     assert rows(write("from_address,to_address\nana,bo")) == [("ana", "bo")]
@@ -74,9 +75,14 @@ def test_a_column_that_may_number_the_rows_is_not_guessed_to_be_an_end(rows, wri
     pq.write_table(pa.table({"row_id": [0], "boss": [5], "clerk": [6]}), tmp_path / "e.parquet")
     assert rows(tmp_path / "e.parquet") == [(5, 6)]
     body = "".join(f"\n{n},{n + 1},7,8" for n in range(5))
-    for header in ("id,friend_id,since,x", "row,col,data,x", "u,v,from_date,to_date"):
+    for header in (
+        "id,friend_id,since,x",
+        "row,col,data,x",
+        "u,v,from_date,to_date",
+        "caller,callee,source_country,target_country",
+    ):
         assert rows(write(header + body))[0] == ("0", "1")
-    for header in ("id,boss,clerk,x", "caller,callee,source_country,target_country"):
+    for header in ("id,boss,clerk,x", "boss,clerk,source_country,target_country"):
         with pytest.raises(InputError, match="unclear which"):
             rows(write(header + body))
 
@@ -86,11 +92,9 @@ def test_hashtags_are_ids_where_links_lead_to_them(rows, write):
     assert rows(write(text)) == [("#spark", "#python"), ("#python", "#numba"), ("#numba", "ana")]
 
 
-def test_networkx_weights_are_read_and_json_is_named(rows, write):
+def test_networkx_weights_are_read(rows, write):
     text = "a b {'year': 2020, 'weight': 0.5}\nb c {'weight': np.float64(2.0)}\nc d {}"
     assert rows(write(text)) == [("a", "b", 0.5), ("b", "c", 2.0), ("c", "d", 1.0)]
-    with pytest.raises(InputError, match="It is JSON"):
-        rows(write('{"src":"a","dst":"b"}\n{"src":"b","dst":"c"}'))
 
 
 def test_names_may_hold_spaces_and_quoted_separators(rows, write):
@@ -133,7 +137,7 @@ def test_a_decimal_comma(rows, write):
 
 BAD_ROWS = {
     "c": "the dst is missing",
-    "c,d,-1,2000": "the weight '-1'",
+    "c,d,heavy,2000": "the weight 'heavy'",
     "c,d,NaN,2000": "the weight 'NaN'",
     "c,d,1,soon": "the time 'soon'",
     "c,d,1,2000,e": "it has more than 4 fields",
@@ -147,16 +151,16 @@ def test_a_bad_row_is_named(rows, write, row, cause):
 
 
 def test_skipped_rows_are_counted_and_saved(write, tmp_path):
-    path = write("\n".join(["src,dst,weight,time", "a,b,1,2000", *BAD_ROWS]))
+    path = write("\n".join(["src,dst,weight,time", "a,b,1,2000", *BAD_ROWS, *["a,b,1,2000"] * 4]))
     graph = sparklink.ingest(path, tmp_path / "graph", skip_bad_rows=True)
-    assert (graph.metadata.rows, graph.metadata.skipped_rows) == (1, 5)
+    assert (graph.metadata.rows, graph.metadata.skipped_rows) == (5, 5)
     saved = csv.DictReader((tmp_path / "graph.bad-rows.csv").read_text().splitlines())
     assert [(int(row["row"]), row["text"]) for row in saved] == list(enumerate(BAD_ROWS, start=3))
 
 
 def test_pieces_keep_every_row_and_its_number(run, write):
     lines = [f"{n},{n + 1}" if n != 76 else "76" for n in range(100)]
-    reader = Reader(run, skip_bad_rows=True, piece_bytes=97)
+    reader = Reader(run, ReadOptions(skip_bad_rows=True), split_bytes=97)
     table = run.collect(reader.read(write("\r\n".join(lines)), EDGES))
     assert table["src"].to_pylist() == [str(n) for n in range(100) if n != 76]
     assert [bad.row for bad in reader.skipped] == [77]

@@ -8,7 +8,7 @@ import pytest
 from sparklink import InputError
 from sparklink.io.graph import GraphMetadata
 from sparklink.io.time_options import parse_cut
-from sparklink.io.times import parse_times
+from sparklink.io.times import TimeFormat, parse_times
 
 JANUARY_31 = 1706659200
 
@@ -63,7 +63,7 @@ def test_each_time_has_its_own_offset():
            "Wed Jan 31 2024 12:00:00 GMT+0200 (Eastern European Time)", "2024-01-31T10:00Z",
            "Wed Jan 31 11:00:00 +0100 2024", "Jan 31 2024 10:00 AM"]  # fmt: skip
     for texts in (ten, ten[::-1]):
-        assert set(parse_times(pa.array(texts), None)) == {JANUARY_31 + 10 * 3600}
+        assert set(parse_times(pa.array(texts), TimeFormat())) == {JANUARY_31 + 10 * 3600}
 
 
 def test_a_named_zone_is_refused(rows, write):
@@ -75,14 +75,15 @@ def test_every_form_of_a_time_gives_the_same_number():
     millis = JANUARY_31 * 1000 + np.random.default_rng(0).integers(10**10, size=500)
     moments = millis.astype("datetime64[ms]")
     forms = [
-        moments,
-        moments.astype(str),
-        millis * 1000,
-        millis * 10**6,
-        (millis / 1000).astype(str),
+        (moments, "s"),
+        (moments.astype(str), "s"),
+        (millis * 1000, "us"),
+        (millis * 10**6, "ns"),
+        ((millis / 1000).astype(str), "s"),
     ]
-    expected = parse_times(pa.array(millis), None).tolist()
-    assert all(parse_times(pa.array(form), None).tolist() == expected for form in forms)
+    expected = parse_times(pa.array(millis), TimeFormat("ms")).tolist()
+    for values, unit in forms:
+        assert parse_times(pa.array(values), TimeFormat(unit)).tolist() == expected
 
 
 def test_a_bad_row_does_not_hide_that_numbers_are_dates(rows, write):

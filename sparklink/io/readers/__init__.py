@@ -1,8 +1,11 @@
 """The readers of input files. `io/sources.py` chooses among them.
 
-- `tables` opens any table and gives its columns their roles, and `cells` checks the values.
-- `dialect` and `layout` work out the format of a text table, and `text` parses it.
-- `partitions` reads the columns that `key=value` folders hold.
-- `edges` makes one graph of edge tables, and `multiplex` opens the multiplex formats for it.
-- `dblp`, `dblp_records` and `dblp_scan` parse the DBLP dump, and `papers` links co-authors.
+- `inputs` lists the files of a source, `files` unpacks them, and `formats` tells their formats.
+- `tables` opens any table. Its schema is settled from a `samples.Sample` of its first rows, by
+  `roles` (with `link_columns`, `node_columns`, `unnamed_columns`) and `time_formats`.
+- `layout` finds a text table's separator (`dialect`) and `header`. In tasks, `records` finds its
+  rows and `text` their cells.
+- `loading` runs those tasks, in which `cells` checks the values of any table.
+- `edges` makes one graph of edge tables, `multiplex` files, `tweets` and `whole` graph files.
+- `dblp` parses the DBLP dump, and `papers` links co-authors.
 """

@@ -11,28 +11,55 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparklink.engine.jit import Array
-from sparklink.errors import InputError
-from sparklink.io.times import DAY_AND_MONTH, NAMED_ZONE, NUMBER, parse_times
+from sparklink.io.input_schema import InputSchema
+from sparklink.io.readers import ids
+from sparklink.io.readers.link_columns import TRUTH_VALUES
+from sparklink.io.schema import AUXILIARY_ROLES, OTHER
+from sparklink.io.times import (
+    DAY_AND_MONTH,
+    NAMED_ZONE,
+    NUMBER,
+    TimeFormat,
+    parse_times,
+    parse_times_of_day,
+)
 
 ID_ROLES = ("src", "dst", "id")
-TEXT_ROLES = ("layer",)
-HEAVIEST = 1e100  # A row with a larger weight, or more visits, is a bad row.
+TEXT_ROLES = ("layer", "event")
+MAX_WEIGHT = 1e100  # A row with a larger weight, or more visits, is a bad row.
 DEGREES = {"lat": ("latitude", 90), "lon": ("longitude", 180)}
 # A spreadsheet runs a cell that starts like this. Leading apostrophes match too, so that escaping
 # can be undone exactly.
 FORMULA_START = r"'*[=+\-@\t\r]"
 THOUSANDS_OR_DECIMAL = r"^[+-]?[1-9]\d{0,2}[,.]\d{3}$"
+# Only thousands can be meant in these, by a comma and by a point.
+GROUPED_BY_COMMAS = r"^[+-]?\d{1,3}(,\d{3})+(\.\d+|,\d{3})$"
+GROUPED_BY_POINTS = r"^[+-]?\d{1,3}(\.\d{3})+(,\d+|\.\d{3})$"
+GROUPED_BY_SPACES = r"^[+-]?\d{1,3}([ '\x{a0}\x{202f}]\d{3})+([.,]\d+)?$"
+NO_VALUE = r"(?i)^(|na|n/a|#n/a|nan|null|none|[?.-])$"
 
 
 def cell_type(role: str, raw: pa.DataType) -> pa.DataType:
     """Return the type in which a column of this role and raw type is stored."""
     if role == "label":
         return pa.int64() if pa.types.is_signed_integer(raw) else pa.string()
-    if role not in ID_ROLES:
-        return pa.string() if role in TEXT_ROLES else pa.float64()
-    if pa.types.is_floating(raw) or pa.types.is_nested(raw):
-        raise InputError(f"The {role} column holds {raw}; ids must be integers or text.")
-    return pa.int64() if pa.types.is_integer(raw) and raw != pa.uint64() else pa.string()
+    if role in ID_ROLES:
+        return ids.id_type(role, raw)
+    return pa.string() if role in TEXT_ROLES else pa.float64()
+
+
+def text_bytes(text: pa.Array) -> Array:
+    """Return the bytes of all the cells, end to end, without copying them."""
+    _, offsets, data = text.buffers()
+    if not len(text) or data is None:
+        return np.empty(0, np.uint8)
+    bounds = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)
+    return np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]
+
+
+def has_byte(text: pa.Array, character: str) -> bool:
+    """Return whether any cell has the ASCII character. That is far faster than searching each."""
+    return bool((text_bytes(text) == ord(character)).any())
 
 
 def escape_formulas(text: pa.Array) -> pa.Array:
@@ -43,105 +70,220 @@ def escape_formulas(text: pa.Array) -> pa.Array:
 
 def unescape_formulas(text: pa.Array) -> pa.Array:
     """Undo `escape_formulas`, so that sparklink's own CSV reads back unchanged."""
-    if not pc.any(pc.starts_with(text, "'")).as_py():
+    if not has_byte(text, "'"):
         return text
     return pc.replace_substring_regex(text, f"^'({FORMULA_START})", r"\1")
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    """Return a column of any type as text."""
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        return as_text(column.dictionary).take(column.indices)
+    if ("binary" in str(kind) and not pa.types.is_nested(kind)) or kind == pa.uuid():
+        return ids.text_of_bytes(column)
+    if pa.types.is_decimal(kind):
+        return pc.replace_substring_regex(column.cast(pa.string()), ids.WHOLE_FLOAT, r"\1")
+    if pa.types.is_timestamp(kind):  # Without its zone a timestamp is shown in UTC.
+        return column.cast(pa.timestamp("us"), safe=False).cast(pa.string())
+    if (
+        pa.types.is_nested(kind)
+        or pa.types.is_duration(kind)
+        or isinstance(kind, pa.BaseExtensionType)
+    ):
+        cells = [None if cell is None else str(cell) for cell in column.to_pylist()]
+        return pa.array(cells, pa.string())
+    return column.cast(pa.string())
 
 
 def parse_numbers(column: pa.Array, small: bool = False) -> Array:
     """Return the column as floats, with NaN for what is not a number.
 
-    A decimal comma is read unless it could group thousands, as in 1,234. `small` says that the
-    numbers are below a thousand, as degrees are, so that it never could.
+    Decimal commas and marks for thousands are read, unless the column leaves open which one 1,234
+    has. `small` says that the numbers are below a thousand, as degrees are, so that it never does.
     """
     try:
         numbers = column.cast(pa.float64(), safe=False)
     except pa.ArrowInvalid:
-        unclear = pc.and_not(pc.match_substring_regex(column, THOUSANDS_OR_DECIMAL), small)
-        # Among decimal commas, a point may group thousands too.
-        unclear = pc.and_(unclear, pc.any(pc.match_substring(column, ",")))
-        text = pc.replace_substring(pc.replace_substring(column, ",", "."), "−", "-")
-        readable = pc.and_not(pc.match_substring_regex(text, NUMBER), unclear)
-        numbers = pc.if_else(readable, text, None).cast(pa.float64())
+        text = _with_decimal_points(pc.replace_substring(column, "−", "-"), small)
+        numbers = pc.if_else(pc.match_substring_regex(text, NUMBER), text, None).cast(pa.float64())
     return np.asarray(numbers.to_numpy(zero_copy_only=False))
 
 
+def _with_decimal_points(text: pa.Array, small: bool) -> pa.Array:
+    """Return numbers without marks for thousands, and with null where a mark could be either."""
+
+    def matches(pattern: str) -> pa.Array:
+        return pc.match_substring_regex(text, pattern)
+
+    spaced = pc.replace_substring_regex(text, r"[ '\x{a0}\x{202f}]", "")
+    text = pc.if_else(matches(GROUPED_BY_SPACES), spaced, text)
+    if pc.any(matches(GROUPED_BY_COMMAS)).as_py():
+        is_grouped = matches(r"^[+-]?\d{1,3}(,\d{3})+(\.\d+)?$")
+        return pc.if_else(is_grouped, pc.replace_substring(text, ",", ""), text)
+    if pc.any(matches(GROUPED_BY_POINTS)).as_py():
+        is_grouped = matches(r"^[+-]?\d{1,3}(\.\d{3})+(,\d+)?$")
+        text = pc.if_else(is_grouped, pc.replace_substring(text, ".", ""), text)
+    elif has_byte(text, ",") and not small:
+        # A sure decimal comma, as in 0,5, settles 1,234. It leaves 1.234 open.
+        is_unclear = matches(THOUSANDS_OR_DECIMAL)
+        if pc.any(pc.and_not(matches(r"^[+-]?\d+,\d+$"), is_unclear)).as_py():
+            is_unclear = pc.and_not(is_unclear, matches(","))
+        text = pc.if_else(is_unclear, None, text)
+    return pc.replace_substring(text, ",", ".")
+
+
 def clean_columns(
-    raw: dict[str, pa.Array], date_order: str | None, problems: dict[int, str]
+    raw: dict[str, pa.Array], schema: InputSchema, problems: dict[int, str]
 ) -> pa.Table:
-    """Return the rows that have no problem, given the raw column of each role.
+    """Return the rows that have no problem and are links, given the raw column of each role.
 
     The first problem of each other row is added to `problems`, under the row's position. Rows that
     are in it already are left out too.
     """
+    raw = {role: _in_a_usable_type(role, column) for role, column in raw.items()}
+    if "month" in raw and "time" in raw:
+        parts = [as_text(raw[role]) for role in ("time", "month", "day") if role in raw]
+        raw["time"] = pc.binary_join_element_wise(*parts, "-")
+    row_count = len(next(iter(raw.values())))
+    is_kept = np.ones(row_count, bool)
     columns = {}
-    for role, column in raw.items():
-        if pa.types.is_dictionary(column.type) or pa.types.is_large_string(column.type):
-            column = column.cast(pa.string())
-        elif _is_no_number(role, column.type):
-            column = pa.array(
-                [None if cell is None else str(cell) for cell in column.to_pylist()], pa.string()
-            )
-        if role in ID_ROLES + TEXT_ROLES:
-            values = column.cast(cell_type(role, column.type))
-            missing = values.is_null() if values.type == pa.int64() else pc.equal(values, "")
-            bad = missing.fill_null(True).to_numpy(zero_copy_only=False)
-        elif role == "label":
-            values = pc.if_else(_blank(column), None, column).cast(cell_type(role, column.type))
-            bad = np.zeros(len(column), bool)
-        elif role in DEGREES:
-            values = parse_numbers(column, small=True)
-            # With neither coordinate, the user's position is unknown.
-            unknown = _blank(raw["lat"]) & _blank(raw["lon"])
-            bad = ~(np.abs(values) <= DEGREES[role][1]) & ~unknown
-        elif role == "time":
-            values = parse_times(column, date_order)
-            bad = ~np.isfinite(values)
-        else:
-            values = parse_numbers(column)
-            bad = ~((values >= 0) & (values <= HEAVIEST)) & (role in ("weight", "visits"))
-        for row in np.flatnonzero(bad).tolist():
-            problems.setdefault(row, _complaint(role, column[row].as_py()))
+    for role in sorted(raw, key=lambda role: role != "link"):
+        values, is_bad = _convert(role, raw, schema)
+        for row in np.flatnonzero(is_bad & is_kept).tolist():
+            problems.setdefault(row, _complaint(role, raw[role][row].as_py(), schema))
+        if role == "link":  # What else is wrong with a row that is no link does not matter.
+            is_kept = values != 0
         columns[role] = values
-    table = pa.table(columns)
-    if not problems:
-        return table
-    good = np.ones(len(table), bool)
-    good[list(problems)] = False
-    return table.filter(good)
+    if "time_of_day" in columns and "time" in columns:
+        columns["time"] = columns["time"] + columns["time_of_day"]
+    table = pa.table({role: columns[role] for role in raw if role not in AUXILIARY_ROLES})
+    is_kept[list(problems)] = False
+    return table if is_kept.all() else table.filter(is_kept)
 
 
-def _is_no_number(role: str, kind: pa.DataType) -> bool:
-    """Return whether a column has a temporal or nested type that its role cannot take.
-
-    Arrow has no cast from such a type. As text, its cells get the usual complaint.
-    """
+def _in_a_usable_type(role: str, column: pa.Array) -> pa.Array:
+    """Return the column as it is if it holds numbers, or moments for a time, and else as text."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    kind = column.type
+    is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind)
     is_moment = pa.types.is_timestamp(kind) or pa.types.is_date(kind)
-    odd = pa.types.is_temporal(kind) or pa.types.is_nested(kind)
-    return odd and not (is_moment and role in ("time", *ID_ROLES, *TEXT_ROLES))
+    is_flag = pa.types.is_boolean(kind) and (role == "weight" or role.startswith(OTHER))
+    return column if is_number or is_flag or (is_moment and role == "time") else as_text(column)
 
 
-def _blank(column: pa.Array) -> Array:
+def _convert(
+    role: str, raw: dict[str, pa.Array], schema: InputSchema
+) -> tuple[pa.Array | Array, Array]:
+    """Return the values of one role, and a mask of the rows in which they cannot be used."""
+    column = raw[role]
+    none_bad = np.zeros(len(column), bool)
+    if role in ID_ROLES:
+        return _convert_ids(role, column, schema)
+    if role in TEXT_ROLES:
+        text = column.cast(pa.string())
+        return text, ids.is_missing(text)
+    if role == "label":
+        return pc.if_else(_is_blank(column), None, column).cast(
+            cell_type(role, column.type)
+        ), none_bad
+    if role in DEGREES:
+        degrees = parse_numbers(column, small=True)
+        # With neither coordinate, the user's position is unknown.
+        is_unknown = _is_blank(raw["lat"]) & _is_blank(raw["lon"])
+        return degrees, ~(np.abs(degrees) <= DEGREES[role][1]) & ~is_unknown
+    if role in ("time", "time_of_day"):
+        form = schema.time or TimeFormat()
+        times = parse_times(column, form) if role == "time" else parse_times_of_day(column)
+        return times, ~np.isfinite(times)
+    if role == "direction":
+        is_directed = pc.equal(pc.utf8_lower(column), "directed").fill_null(False)
+        return column, (np.asarray(is_directed) != schema.directed) & ~_is_blank(column)
+    numbers = parse_numbers(column)
+    if role == "link" and pa.types.is_string(column.type):
+        words = pc.index_in(pc.utf8_lower(column), pa.array(list(TRUTH_VALUES)))
+        truths = pa.array(list(TRUTH_VALUES.values()), pa.float64()).take(words)
+        numbers = np.fmax(numbers, truths.to_numpy(zero_copy_only=False))
+    if role in ("weight", "link"):
+        return numbers, ~(np.abs(numbers) <= MAX_WEIGHT)
+    if role == "visits":
+        return numbers, ~((numbers >= 0) & (numbers <= MAX_WEIGHT))
+    if role.startswith(OTHER) and pa.types.is_string(column.type):
+        # A column of words is no attribute, but a column of numbers must not lose any.
+        has_no_value = np.asarray(pc.match_substring_regex(column, NO_VALUE).fill_null(True))
+        has_digits = np.asarray(
+            pc.match_substring_regex(column, r"^[+-]?[\d.,]+$").fill_null(False)
+        )
+        if 2 * has_digits.sum() > (~has_no_value).sum():
+            is_unclear = pc.match_substring_regex(column, THOUSANDS_OR_DECIMAL).fill_null(False)
+            is_unread = np.isnan(numbers) & ~has_no_value
+            return numbers, is_unread & (np.asarray(is_unclear) | (not np.isnan(numbers).all()))
+    return numbers, none_bad
+
+
+def _convert_ids(role: str, column: pa.Array, schema: InputSchema) -> tuple[pa.Array, Array]:
+    if pa.types.is_floating(column.type):
+        values = ids.ids_of_floats(column)
+    else:
+        values = column.cast(cell_type(role, column.type))
+    if values.type == pa.string():
+        if role in schema.float_ids:
+            values = ids.without_point_zero(values)
+        if has_byte(values, "+"):
+            values = ids.without_exponents(values)
+        if schema.separator and has_byte(values, "\n"):
+            # Such an id is most likely several rows between two stray quotes.
+            spans_rows = pc.match_substring_regex(
+                values, rf"\x{ord(schema.separator):02x}.*\n|\n.*\x{ord(schema.separator):02x}"
+            )
+            values = pc.if_else(spans_rows, None, values)
+    return values, ids.is_missing(values)
+
+
+def _is_blank(column: pa.Array) -> Array:
     """Return whether each cell is null, NaN or empty."""
     blank = column.is_null(nan_is_null=True)
-    if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
-        blank = pc.or_kleene(blank, pc.equal(column.cast(pa.string()), ""))
+    if pa.types.is_string(column.type):
+        blank = pc.or_kleene(blank, pc.equal(column, ""))
     return np.asarray(blank)
 
 
-def _complaint(role: str, value: object) -> str:
+def _complaint(role: str, value: object, schema: InputSchema) -> str:
     """Return why a cell was refused, as a clause for a message."""
-    if value is None or value == "":
-        return f"the {role} is missing"
+    name = role.removeprefix(OTHER).replace("_", " ")
+    if value is None or value == "" or value != value:
+        return f"the {name} is missing"
+    if role in ID_ROLES:
+        if "\n" in str(value):
+            return f"the {role} spans several rows, as if a quote had strayed"
+        return (
+            f"the id {value!r} is a fraction, or was rounded as a float; export the ids again as "
+            "text or integers"
+        )
     if role in DEGREES:
         name, limit = DEGREES[role]
         return f"the {name} {value!r} is not a number of degrees from -{limit} to {limit}"
     if role == "time":
-        if re.search(NAMED_ZONE, str(value)):
-            return f"the time {value!r} names its zone; give an offset such as -05:00"
-        if pc.match_substring_regex(pa.scalar(str(value)), DAY_AND_MONTH).as_py():
-            return f"the date {value!r} is ambiguous or impossible (see `date_order`)"
-        return f"the time {value!r} is not a number or a date"
-    if pc.match_substring_regex(pa.scalar(str(value)), THOUSANDS_OR_DECIMAL).as_py():
-        return f"the mark in the {role} {value!r} could be for thousands or decimals"
-    return f"the {role} {value!r} is not a finite number of 0 or more"
+        return _time_complaint(str(value), schema.time or TimeFormat())
+    if role == "time_of_day":
+        return f"{value!r} is not a time of day"
+    if role == "direction":
+        return f"the type {value!r} differs from that of the first rows (see `directed`)"
+    if re.match(THOUSANDS_OR_DECIMAL, str(value)):
+        return f"the mark in the {name} {value!r} could be for thousands or decimals"
+    return (
+        f"the {name} {value!r} is not a finite number{' of 0 or more' if role == 'visits' else ''}"
+    )
+
+
+def _time_complaint(text: str, form: TimeFormat) -> str:
+    if form.pattern:
+        return f"the time {text!r} is not {form}"
+    if re.search(NAMED_ZONE, text):
+        return f"the time {text!r} names its zone; give an offset such as -05:00"
+    if re.match(NUMBER, text) or form.in_years:
+        return f"the time {text!r} does not fit the others, which are {form} (see `time_unit`)"
+    if re.match(DAY_AND_MONTH, text):
+        return f"the date {text!r} is ambiguous or impossible (see `date_order`)"
+    return f"the time {text!r} is not a number or a date (see `time_format`)"

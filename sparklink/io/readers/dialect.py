@@ -1,114 +1,124 @@
-"""How a text table marks its comments and separates its cells.
-
-Both are guessed from a sample of its lines. A `shape` lists the roles, such as `src` and `weight`,
-that the table's columns can have (see `io/schema.py`).
-"""
+"""How a text table separates its cells and marks its comments, as its first lines show."""
 
 import csv
 import re
-from collections.abc import Sequence
-from itertools import dropwhile
+from collections.abc import Iterable, Iterator, Sequence
 
-from sparklink.errors import InputError
-from sparklink.io.schema import TableSchema, spelled_roles
+from sparklink.errors import InputError, split_names
+from sparklink.io.read_options import Columns
+from sparklink.io.readers.samples import is_number
+from sparklink.io.schema import IDS, TableKind, spells
 
-COMMENT = r"^\s*[#%]"
-# Where ids are hashtags, `#` starts a comment only if a space, another `#` or nothing follows.
-COMMENT_AMONG_HASHTAGS = r"^\s*(%|#($|\s|#))"
-HASHTAG_AS_TARGET = r'"?#?\w[^\s,;|]*[\t;,| ] *"?#\w'
-JSON = r'\s*([\[{]\s*$|\[\s*(\{|\[\s*("|\d+,))|\{\s*"[^"]*"\s*:)'
+BLANK = r'^[\s,;|"\x01]*$'
+MARKED = r"^\s*[#%]"
+# A mark that stands alone always starts a comment. One that is part of a word may start an id.
+PLAIN_COMMENT = r"^\s*[#%]+(\s|$)"
 # NetworkX's edge lists end each line with a dictionary of attributes.
-NETWORKX_DATA = r" \{('.*)?\}\s*$"
+NETWORKX_DATA = r"""[ ,;\t|]"?\{('.*)?\}"?\s*$"""
 # This matches three or more cells between spaces, the last a number that may have a decimal comma.
 DECIMAL_COMMA_LAST = r"([^\s,;|]+ +){2,}[+-]?\d+(,\d+)?\s*"
 # These two separators stand for any run of spaces and tabs, and for lines that are not split.
 WHITESPACE = " "
-WHOLE_LINE = "\n"
-SEPARATORS = ("\t", ";", ",", "|", WHITESPACE)
+WHOLE_LINE = "\x1f"
+# Ids may hold any separator that comes later here. The first is Hive's.
+SEPARATORS = ("\x01", "\t", ";", ",", "|")
+SEPARATOR_SAMPLE_LINES = 200
+
+
+def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row's first line, counted from 0, and its trimmed cells, as RFC 4180 has them.
+
+    This serves the few rows that the driver looks at, and those of an unusual width.
+    """
+    if separator == WHITESPACE:
+        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    first_line = 0
+    try:
+        for cells in reader:
+            yield first_line, [cell.strip() for cell in cells]
+            first_line = reader.line_num
+    except csv.Error as error:
+        raise InputError(f"A quoted cell is too long, or never closed: {error}.") from None
 
 
 def split_line(line: str, separator: str) -> list[str]:
-    """Return a line's trimmed cells, honouring CSV quotes. A malformed line is one cell."""
-    if separator == WHITESPACE:
-        line = line.strip().replace("\t", " ")
-    if separator == WHOLE_LINE:
-        separator = "\0"
-    try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        cells = [line]
-    return [cell.strip() for cell in cells]
+    return next((cells for _, cells in split_rows([line], separator)), [])
 
 
-def comment_pattern(lines: Sequence[str]) -> str:
-    """Return the pattern of the file's comment lines.
+def find_separator(lines: Sequence[str], kind: TableKind, columns: Columns | None) -> str:
+    """Return the separator of these lines, among which are no comments or blank lines."""
+    if kind == IDS:
+        return _separator_of_ids(lines[0])
+    lines = lines[:SEPARATOR_SAMPLE_LINES]
+    if "weight" in kind.roles and _has_decimal_commas(lines, columns):
+        return WHITESPACE
+    for separator in SEPARATORS:
+        if not any(separator in line for line in lines):
+            continue
+        widths = [len(cells) for _, cells in split_rows(map(_unpadded, lines), separator)]
+        splits_most = 2 * sum(width > 1 for width in widths) >= len(widths)
+        # If the first line has another separator alone, these are characters within the cells.
+        is_in_cells = widths[0] == 1 and _splits_evenly(lines, SEPARATORS)
+        if splits_most and not is_in_cells:
+            # Lines that mix tabs and spaces have equal widths only when they are split at both.
+            is_mixed = separator == "\t" and len(set(widths)) > 1
+            return WHITESPACE if is_mixed and _splits_evenly(lines, [WHITESPACE]) else separator
+    return WHITESPACE
 
-    Hashtags in the second column show that `#word` is an id. Comments that head the file are no
-    such evidence.
-    """
-    rows = list(dropwhile(lambda line: re.match(rf"{COMMENT}|\s*$", line), lines)) or lines
-    found = [line for line in rows if re.match(HASHTAG_AS_TARGET, line)]
-    hashtags = len(found) > 1 or any(not line.startswith("#") for line in found)
-    return COMMENT_AMONG_HASHTAGS if hashtags else COMMENT
+
+def _unpadded(line: str) -> str:
+    return line.strip() + "\n"
 
 
-def find_separator(
-    lines: list[str], shape: TableSchema, columns: str | Sequence[str] | None
-) -> str:
-    """Return the separator of these lines, which must hold no comments."""
-    return _past_decimal_commas(lines, shape, columns) or _separator(lines, shape)
+def _splits_evenly(lines: Sequence[str], separators: Sequence[str]) -> bool:
+    """Return whether one of the separators gives every row the same number of cells, over one."""
+    widths = ({len(cells) for _, cells in split_rows(lines, one)} for one in separators)
+    return any(len(found) == 1 and found != {1} for found in widths)
 
 
-def _past_decimal_commas(
-    lines: list[str], shape: TableSchema, columns: str | Sequence[str] | None
-) -> str | None:
-    """Return WHITESPACE if the lines' commas are decimal marks in a weight, and otherwise None.
+def _separator_of_ids(first_line: str) -> str:
+    """Return the separator that a header shows. Without one, an id may hold spaces and commas."""
+    for separator in SEPARATORS:
+        names = split_line(first_line, separator)
+        if len(names) > 1 and (any(spells(name, "id") for name in names) or not names[1]):
+            return separator
+    return WHOLE_LINE
+
+
+def _has_decimal_commas(lines: Sequence[str], columns: Columns | None) -> bool:
+    """Return whether the lines' commas are decimal marks in a weight.
 
     `a b 0,5` may have three columns or two. If every line has a comma, only the user can tell.
     """
     rows = lines if "," in lines[0] else lines[1:] or lines  # without a header
-    if "weight" not in shape.roles or not all(re.fullmatch(DECIMAL_COMMA_LAST, r) for r in rows):
-        return None
+    if not all(re.fullmatch(DECIMAL_COMMA_LAST, row) for row in rows):
+        return False
     if not all("," in line for line in lines):
-        return WHITESPACE
+        return True
     if not columns:
         raise InputError(
-            f"The comma in {lines[0]!r} could be a separator or a decimal mark. Name the columns, "
-            "as in `columns='src,dst'` or `columns='src,dst,weight'`."
+            f"The comma in {lines[0].strip()!r} could be a separator or a decimal mark. Name the "
+            "columns, as in `columns='src,dst'` or `columns='src,dst,weight'`."
         )
-    return (
-        WHITESPACE if len(columns.split(",") if isinstance(columns, str) else columns) > 2 else None
-    )
+    return len(split_names(list(columns) if not isinstance(columns, str) else columns)) > 2
 
 
-def _separator(lines: Sequence[str], shape: TableSchema) -> str:
-    """Return the separator that reveals a header, or else the first that splits half of the lines.
+def are_comments(
+    marked: Sequence[Sequence[str]], rows: Sequence[Sequence[str]], kind: TableKind
+) -> bool | None:
+    """Return whether whole rows such as `#ana,bo` are comments, or None if that is not known.
 
-    Ids may hold any separator that comes later in SEPARATORS.
+    `marked` has the cells of such rows, and `rows` those of the others. Among numbers they are
+    comments. They are links if hashtags occur in the second column too.
     """
-    if len(shape.roles) == 1 and not shape.keep_others:
-        # A list of ids may hold spaces and commas, so only a header can reveal more columns.
-        for separator in SEPARATORS[:-1]:
-            names = split_line(lines[0], separator)
-            if len(names) > 1 and (
-                shape.required[0] in spelled_roles(names, shape) or not names[1]
-            ):
-                return separator
-        return WHOLE_LINE
-    for separator in SEPARATORS[:-1]:
-        if spells_required(split_line(lines[0], separator), shape):
-            return separator
-    for separator in SEPARATORS:
-        widths = [len(split_line(line.strip(" \t"), separator)) for line in lines[-200:]]
-        if 2 * sum(width > 1 for width in widths) >= len(widths):
-            # Lines that mix tabs and spaces have equal widths only when they are split at both.
-            mixed = separator == "\t" and all(
-                len(line.split()) == len(lines[-1].split()) for line in lines[-200:]
-            )
-            return WHITESPACE if mixed and len(set(widths)) > 1 else separator
-    return WHITESPACE
+    if rows and all(is_number(row[0]) for row in rows[-SEPARATOR_SAMPLE_LINES:][1:] or rows):
+        return True
 
+    def has_hashtag_target(row: Sequence[str]) -> bool:
+        return len(row) > 1 and bool(re.match(r"[#%]\w", row[1]))
 
-def spells_required(names: list[str], shape: TableSchema) -> bool:
-    """Return whether these column names give every role that the table must have."""
-    return any(set(form.required) <= set(spelled_roles(names, form)) for form in shape.forms)
+    leads_to_hashtags = any(map(has_hashtag_target, rows))
+    if leads_to_hashtags or sum(map(has_hashtag_target, marked)) > 1 or not kind.adds_nodes:
+        return False
+    return None

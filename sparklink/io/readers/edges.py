@@ -1,93 +1,121 @@
-"""Reading edge tables of any format into one graph.
+"""Reading inputs of any format but papers into one graph.
 
-All inputs are opened first, to find a schema that fits them all. Tasks then convert each input's
-rows to it, and count them in a `Tally`, from which the graph's metadata is summed. The rows of one
-input are a *batch*, whose number they keep so that appending can find repeats (see
-`io/repeats.py`).
+All inputs are opened first, to check that they fit together. Tasks then convert each input's rows
+to the graph's columns, and count them in a `Tally`, from which the graph's metadata is summed. The
+rows of one input are a *batch*, whose number they keep for appending.
 """
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame
 
 from sparklink.engine.progress import log
 from sparklink.engine.record import without_secrets
 from sparklink.engine.run import Output
 from sparklink.engine.shared import Shared
-from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import EmptyInput, InputError
-from sparklink.io.graph import BATCH, Graph
-from sparklink.io.readers.cells import cell_type
-from sparklink.io.readers.files import plain_file
-from sparklink.io.readers.multiplex import EDGES_FILE, Names, open_mpx, open_multiplex_edges
-from sparklink.io.readers.partitions import partition_values
-from sparklink.io.readers.tables import OpenTable, Reader, naming
-from sparklink.io.readers.text import decode, head_lines
-from sparklink.io.schema import EDGES
+from sparklink.io.graph import BATCH, Graph, GraphMetadata
+from sparklink.io.readers.agreement import (
+    as_in_format_1,
+    check_columns,
+    check_time_units,
+    joint_schema,
+)
+from sparklink.io.readers.graph_files import open_links
+from sparklink.io.readers.inputs import Input
+from sparklink.io.readers.loading import OpenTable
+from sparklink.io.readers.multiplex import Names
+from sparklink.io.readers.tables import Reader
 from sparklink.io.tally import Tally, edge_schema, total_metadata, with_defaults
 
 Years = tuple[int, int]  # the first and the last, both included
+# Spark and Hive name the slices of one table like this.
+SLICE_NAME = r"/part[-.]|/\d{6}_\d|=[^/]*(/[^/]*)?$"
 
 
 def read_edges(
     reader: Reader,
-    sources: Sequence[StoragePath | DataFrame],
+    inputs: Sequence[Input],
     years: Years | None,
-    layer_per_file: bool | None,
+    stored: GraphMetadata | None = None,
 ) -> Graph:
-    """Return the graph of all the sources' rows, as tables in the run's scratch.
+    """Return the graph of all the inputs' rows, as tables in the run's scratch.
 
-    With `layer_per_file`, a source without a layer column is a layer named after its file. If that
-    is None, it holds for several sources that all pass `_may_be_a_layer`.
+    `stored` is the metadata of a graph that the rows will be appended to, and so must fit.
     """
     run = reader.run
-    opened = _open_all(reader, sources)
-    tables = [table for table, _, _ in opened]
+    opened = _open_all(reader, inputs)
+    if stored and stored.schema is None and not reader.options.columns:
+        opened = [(as_in_format_1(table, stored), names) for table, names in opened]
+    tables = [table for table, _ in opened]
+    layer_per_file = reader.options.layer_per_file
     if layer_per_file is None:
-        layer_per_file = len(tables) > 1 and all(map(_may_be_a_layer, tables))
-    schema = _common_schema(tables, layer_per_file)
-    if years and "time" not in schema.names:
+        layer_per_file = not stored and len(tables) > 1 and all(map(_may_be_a_layer, tables))
+    roles = check_columns(tables, layer_per_file, stored)
+    schema = joint_schema(tables, stored)
+    has_integer_ids = all(t.types[end] == pa.int64() for t in tables for end in ("src", "dst"))
+    output = edge_schema(has_integer_ids, roles)
+    if years and "time" not in roles:
         raise InputError("`years` needs a time column, and the input has none.")
-    parts, tallies, batches = [], [], []
-    for batch, (table, names, constants) in enumerate(opened):
+
+    parts, tallies, batches, with_rows = [], [], [], []
+    for batch, (table, names) in enumerate(opened):
         layer = re.sub(r"(\.[A-Za-z]\w*)+$", "", table.name.rpartition("/")[2])
-        defaults = {"layer": layer, BATCH: batch} | constants
-        finish = partial(_finish, run.share(names), defaults, schema, years)
-        skipped_before = len(reader.skipped)
-        part, notes = table.load(finish, schema)
-        parts.append(part)
-        tallies += notes
-        own = total_metadata(notes, schema)
-        span = Tally.of_graph(own).span
-        source, skipped = without_secrets(table.name), len(reader.skipped) - skipped_before
-        batches.append({"source": source, "rows": own.rows, "span": span, "skipped": skipped})
-    metadata = total_metadata(tallies, schema, skipped_rows=len(reader.skipped), batches=batches)
-    if not metadata.rows:
+        defaults = {"layer": layer, BATCH: batch}
+        kept_times = years and _time_range(years, table)
+        finish = partial(_finish, run.share(names), defaults, output, kept_times)
+        reader.report(table)
+        loaded = table.load(reader.skip_bad_rows, finish, output)
+        reader.skipped += loaded.bad
+        parts.append(loaded.table)
+        tallies += loaded.notes
+        own = Tally.of_graph(total_metadata(loaded.notes, output))
+        source = without_secrets(table.name)
+        batches.append(
+            {"source": source, "rows": own.rows, "span": own.span, "skipped": len(loaded.bad)}
+        )
+        with_rows += [table] if own.rows else []
+    if not with_rows:
         cause = "no row lies in those years" if years else "it has no usable rows"
         error = InputError if reader.skipped else EmptyInput
         raise error(f"{tables[0].name} is empty: {cause}.")
-    stored = {"edges": run.concatenate(parts)}
-    if listed := [names.attributes for _, names, _ in opened if names.attributes]:
-        stored["attributes"] = run.put(pa.concat_tables(listed, promote_options="default"))
-    return Graph(run.connect, metadata, stored)
+
+    time_unit = check_time_units(with_rows, stored)
+    metadata = replace(
+        total_metadata(tallies, output, skipped_rows=len(reader.skipped), batches=batches),
+        schema=schema,
+        directed=bool(schema.directed),
+        bipartite=bool(schema.bipartite),
+        time_unit=time_unit,
+    )
+    scratch = {"edges": run.concatenate(parts)}
+    if listed := [names.attributes for _, names in opened if names.attributes]:
+        scratch["attributes"] = run.put(_joint_attributes(listed, output.field("src").type))
+    return Graph(run.connect, metadata, scratch)
 
 
-def _open_all(
-    reader: Reader, sources: Sequence[StoragePath | DataFrame]
-) -> list[tuple[OpenTable, Names, dict[str, object]]]:
-    """Return each source's table, `Names` and values from folders, passing over empty sources."""
-    opened, empty = [], []
-    for source in sources:
+def _open_all(reader: Reader, inputs: Sequence[Input]) -> list[tuple[OpenTable, Names]]:
+    """Return each input's table and `Names`, passing over empty inputs."""
+    opened = []
+    empty = []
+    for source in inputs:
         try:
-            table, names = _open(reader, source)
-            opened.append((table, names, _from_folders(reader, source, table)))
+            table, names = open_links(reader, source)
         except EmptyInput as error:
             empty.append(error)
+            continue
+        opened.append((table, names))
+        if reader.earlier is None:
+            reader.earlier = table.schema
+        elif table.schema.time and table.schema.time.order and reader.earlier.time:
+            # The first input may not have proved whether the day or the month comes first.
+            order = reader.earlier.time.order or table.schema.time.order
+            reader.earlier = replace(reader.earlier, time=replace(reader.earlier.time, order=order))
     if not opened:
         raise empty[0]
     for reason in empty:
@@ -95,65 +123,28 @@ def _open_all(
     return opened
 
 
-def _open(reader: Reader, source: StoragePath | DataFrame) -> tuple[OpenTable, Names]:
-    """Open one source, in the format that its name or first line shows.
-
-    Activity logs and KONECT files have no header, but a usual order of columns.
-    """
-    if isinstance(source, DataFrame) or source.is_folder():
-        return reader.open(source, EDGES), Names()
-    name = source.name.lower()
-    if re.fullmatch(EDGES_FILE, name):
-        return open_multiplex_edges(reader, source)
-    if re.search(r"\.mpx(\.gz)?$", name):
-        return open_mpx(reader, source)
-    if name.endswith((".parquet", ".pq")):
-        return reader.open(source, EDGES), Names()
-    with naming(source):
-        path = plain_file(reader.run, source)
-        usual: tuple[str, ...] = ()
-        if re.search(r"[_-]activity(_time)?\.", name):
-            usual = ("src", "dst", "time", "layer")
-        elif konect := re.match(r"%\s*(a?sym|bip)\b", decode(head_lines(path)[:1])[0]):
-            if konect[1] == "bip" and not reader.columns:
-                raise InputError(
-                    "It is bipartite, and its two sides reuse the same ids. Make the ids "
-                    "distinct and name the columns with `columns`."
-                )
-            usual = ("src", "dst", "weight", "time")
-        return reader.open_text(str(source), path, EDGES, usual), Names()
-
-
-def _from_folders(
-    reader: Reader, source: StoragePath | DataFrame, table: OpenTable
-) -> dict[str, object]:
-    """Return any time or layer that only a `key=value` folder gives, and add it to the types."""
-    if isinstance(source, DataFrame) or reader.columns:
-        return {}
-    lacking = [role for role in ("time", "layer") if role not in table.types]
-    with naming(source):
-        values = partition_values(source, lacking, reader.date_order)
-    table.types |= {role: cell_type(role, pa.string()) for role in values}
-    return values
-
-
 def _may_be_a_layer(table: OpenTable) -> bool:
-    """Return whether the table may be one whole layer.
-
-    Files with times, and Spark's part files, are taken for slices of one table instead.
-    """
-    return not ({"layer", "time"} & table.types.keys() or "/part-" in table.name)
+    """Return whether the table may be one whole layer, and not a slice of one table."""
+    return not ({"layer", "time"} & table.types.keys() or re.search(SLICE_NAME, table.name))
 
 
-def _common_schema(tables: Sequence[OpenTable], layer_per_file: bool) -> pa.Schema:
-    """Return the schema for all tables' events. Ids are integers only if they are in every one."""
-    for role in ("time",) if layer_per_file else ("time", "layer"):
-        without = [table.name for table in tables if role not in table.types]
-        if 0 < len(without) < len(tables):
-            raise InputError(f"{without[0]} has no {role} column, but other inputs have one.")
-    integers = all(table.types[end] == pa.int64() for table in tables for end in ("src", "dst"))
-    roles = {role for table in tables for role in table.types}
-    return edge_schema(integers, roles | {"layer"} if layer_per_file else roles)
+def _time_range(years: Years, table: OpenTable) -> tuple[float, float]:
+    """Return the first time of the years and the first after them, in the table's unit."""
+    first, last = years
+    if table.schema.time and table.schema.time.in_years:
+        return first, last + 1
+    starts = (np.array([first, last + 1]) - 1970).astype("datetime64[Y]")
+    start, stop = starts.astype("datetime64[s]").astype(float).tolist()
+    return start, stop
+
+
+def _joint_attributes(tables: list[pa.Table], id_type: pa.DataType) -> pa.Table:
+    """Return one row for each node, with the last value that any table gives each attribute."""
+    typed = [table.set_column(0, "id", table["id"].cast(id_type)) for table in tables]
+    if len(typed) == 1:
+        return typed[0]
+    rows = pa.concat_tables(typed, promote_options="default").to_pandas()
+    return pa.Table.from_pandas(rows.groupby("id", as_index=False).last(), preserve_index=False)
 
 
 def relabel(values: pa.ChunkedArray, old: pa.Array, new: pa.Array) -> pa.ChunkedArray:
@@ -162,9 +153,13 @@ def relabel(values: pa.ChunkedArray, old: pa.Array, new: pa.Array) -> pa.Chunked
 
 
 def _finish(
-    shared: Shared[Names], defaults: dict, schema: pa.Schema, years: Years | None, rows: pa.Table
+    shared: Shared[Names],
+    defaults: dict[str, object],
+    output: pa.Schema,
+    kept_times: tuple[float, float] | None,
+    rows: pa.Table,
 ) -> Output:
-    """Return a task's rows of the wanted years as events, with labels applied, and their tally."""
+    """Return a task's rows of the wanted times as events, with labels applied, and their tally."""
     names = shared.get()
     columns = {name: rows[name] for name in rows.schema.names}
     if names.nodes:
@@ -173,11 +168,8 @@ def _finish(
     if names.layers and "layer" in columns:
         old, new = pa.array(names.layers.keys()), pa.array(names.layers.values())
         columns["layer"] = relabel(columns["layer"], old, new)
-    edges = with_defaults(columns, schema, **defaults)
-    if years:
-        time = edges["time"].to_numpy()
-        dated = time.astype("datetime64[s]").astype("datetime64[Y]").astype(int) + 1970
-        # A time from 1000 to below 3000 is a calendar year already, and any other is epoch seconds.
-        year = np.where((time >= 1000) & (time < 3000), time, dated)
-        edges = edges.filter((year >= years[0]) & (year <= years[1]))
+    edges = with_defaults(columns, output, **defaults)
+    if kept_times:
+        start, stop = kept_times
+        edges = edges.filter((pc.field("time") >= start) & (pc.field("time") < stop))
     return edges, Tally.of(edges)

@@ -11,15 +11,16 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 
 from sparklink.engine.storage_path import StoragePath
-from sparklink.errors import InputError
+from sparklink.errors import InputError, naming
+from sparklink.io.input_schema import InputSchema
 from sparklink.io.readers.cells import parse_numbers
 from sparklink.io.readers.dialect import WHITESPACE, split_line
-from sparklink.io.readers.files import plain_file
-from sparklink.io.readers.tables import OpenTable, Reader, naming
-from sparklink.io.readers.text import decode
+from sparklink.io.readers.files import all_lines
+from sparklink.io.readers.loading import OpenTable
+from sparklink.io.readers.tables import Reader
 from sparklink.io.schema import EDGES
 
-EDGES_FILE = r"(?i)(.*)[_-]multiplex\.edges(\.gz)?"
+EDGES_FILE = r"(?i)(.*)[_-]multiplex\.edges(\.gz|\.bz2|\.zst)?"
 MPX_SECTIONS = r"#\s*(TYPE|VERSION|LAYERS|ACTORS|VERTICES|EDGES|\w+ ATTRIBUTES)\b"
 
 
@@ -34,7 +35,7 @@ class Names:
 
 def open_multiplex_edges(reader: Reader, file: StoragePath) -> tuple[OpenTable, Names]:
     """Open a `*_multiplex.edges` file, and read the labels and attributes that lie beside it."""
-    table = reader.open(file, EDGES, usual=("layer", "src", "dst", "weight"))
+    table = reader.open_file(file, "multiplex", EDGES, usual=("layer", "src", "dst", "weight"))
     stem = re.sub(EDGES_FILE, r"\1", file.name)
     names = Names()
     if rows := _companion(reader, file.sibling(f"{stem}_layers.txt")):
@@ -76,7 +77,12 @@ def open_mpx(reader: Reader, file: StoragePath) -> tuple[OpenTable, Names]:
         declared = sections.get("EDGE ATTRIBUTES", [])
         path.write_bytes("\n".join(_mpx_edge(line, declared) for line in edge_lines).encode())
         usual = ("src", "dst", "layer", "weight")
-        table = replace(reader, header=False).open_text(str(file), path, EDGES, usual)
+        directions = {row[1].upper() for row in sections.get("LAYERS", []) if len(row) > 1}
+        directed = directions == {"DIRECTED"} if len(directions) == 1 else None
+        headerless = replace(reader, options=replace(reader.options, header=False))
+        table = headerless.open_text(
+            str(file), path, InputSchema("mpx", directed=directed), EDGES, usual
+        )
     header = ["id", *(row[0] for row in sections.get("ACTOR ATTRIBUTES", []))]
     columns = _columns(header, sections.get("ACTORS", []))
     return table, Names(attributes=_attributes(columns.pop("id"), columns))
@@ -100,7 +106,7 @@ def _mpx_edge(line: str, declared: list[list[str]]) -> str:
 
 
 def _lines(reader: Reader, file: StoragePath) -> list[str]:
-    return decode(plain_file(reader.run, file).read_bytes().splitlines())
+    return all_lines(reader.text_file(file))
 
 
 def _companion(reader: Reader, file: StoragePath) -> list[list[str]]:

@@ -21,7 +21,7 @@ from sparklink.errors import InputError, naming
 from sparklink.io.graph import Graph
 from sparklink.io.readers.dblp_records import MAX_AUTHORS, SIGNED_PAPERS
 from sparklink.io.readers.edges import Years, relabel
-from sparklink.io.readers.tables import is_parquet
+from sparklink.io.readers.inputs import is_parquet
 from sparklink.io.tally import Tally, total_metadata
 
 # This column counts the authors of a paper who are on a disambiguation page, and not in `authors`.

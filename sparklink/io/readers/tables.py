@@ -1,290 +1,252 @@
-"""Reading any table (text, Parquet, a catalog table or a DataFrame) into checked Parquet.
+"""Opening any table: text, a workbook, JSON lines, Parquet, a DataFrame or an object in memory.
 
-`Reader.sources` expands a name into tables, `Reader.open` works out a table's columns, and
-`OpenTable.load` checks its rows in tasks and writes them to scratch.
-
-The result's columns are named by their roles, such as `src` and `time`. A `shape` lists the roles
-of one kind of table (see `io/schema.py`), and `usual` gives those of unnamed columns where a file's
-format fixes them.
+`Reader.open` settles a table's schema from its head, and `Reader.load` checks its rows in tasks and
+writes them to scratch, with the columns named by their roles (see `io/schema.py`).
 """
 
-import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.types import NullType
 
-from sparklink.engine.progress import step
-from sparklink.engine.run import InputSplit, Output, Run
+from sparklink.engine.progress import log
+from sparklink.engine.run import Run
 from sparklink.engine.storage_path import StoragePath
-from sparklink.errors import InputError, check_choice, naming
-from sparklink.io.catalog import CatalogTable
-from sparklink.io.manifest import read_manifest
-from sparklink.io.readers.bad_rows import BadRow
-from sparklink.io.readers.cells import ID_ROLES, cell_type, clean_columns
-from sparklink.io.readers.files import plain_file
-from sparklink.io.readers.layout import SAMPLE_ROWS, Layout, detect_layout
-from sparklink.io.readers.partitions import first_partition_file, read_partitions
-from sparklink.io.readers.text import (
-    LONGEST_LINE,
-    decode,
-    head_lines,
-    parse_input_split,
-    row_numbers,
-)
-from sparklink.io.schema import SKIP, TableSchema, given_roles, named_roles
-from sparklink.io.times import DATE_ORDERS, date_order
+from sparklink.errors import InputError, naming
+from sparklink.io.input_schema import InputSchema
+from sparklink.io.read_options import ReadOptions
+from sparklink.io.readers.bad_rows import LINE, BadRow
+from sparklink.io.readers.cells import as_text
+from sparklink.io.readers.excel import sheet_as_csv
+from sparklink.io.readers.files import as_utf8, head_lines, plain_file, unpacked_head
+from sparklink.io.readers.formats import check_format, detect_format
+from sparklink.io.readers.in_memory import as_arrow
+from sparklink.io.readers.inputs import Input, TableObject, inputs_of
+from sparklink.io.readers.json_lines import parse_json_lines
+from sparklink.io.readers.layout import detect_layout
+from sparklink.io.readers.lines import SPLIT_BYTES
+from sparklink.io.readers.loading import OpenTable, ParquetTable, TextTable
+from sparklink.io.readers.partitions import partition_keys
+from sparklink.io.readers.samples import SAMPLE_ROWS, Sample
+from sparklink.io.readers.settling import settle_schema
+from sparklink.io.schema import TableKind
 
-UNNAMED = "The DataFrame"  # stands for the name of a DataFrame in messages and manifests
-TEXT_FILE = r"(?i)\.(csv|tsv|txt|dat|edges|gz|bz2|zst)$"
-SPLIT_BYTES = 24 << 20  # the most of a text file that one task parses
-TableSource = str | PathLike[str] | DataFrame
+# A path, table:NAME, a Spark DataFrame, or a list, an array or a table of pandas or Arrow.
+TableSource: TypeAlias = str | PathLike[str] | DataFrame | Any
+MAX_SAMPLE_CELLS = 200_000
+# Of a wider DataFrame, only the columns with a role are computed. That takes one more Spark job.
+MAX_SAVED_COLUMNS = 8
 
 
 @dataclass
 class Reader:
-    """How tables are read, and the rows that were skipped on the way."""
+    """How tables are read, and the rows that were skipped on the way.
+
+    Attributes:
+        earlier: The schema of the graph's first input, which settles what a later one leaves open.
+    """
 
     run: Run
-    columns: str | Sequence[str] | None = None
-    header: bool | None = None
-    date_order: str | None = None
-    skip_bad_rows: bool = False
-    piece_bytes: int = SPLIT_BYTES
+    options: ReadOptions = field(default_factory=ReadOptions)
+    earlier: InputSchema | None = None
+    split_bytes: int = SPLIT_BYTES
     skipped: list[BadRow] = field(default_factory=list)
-    _frame_names: dict[int, str] = field(default_factory=dict)
+    _reported: set[str] = field(default_factory=set)
 
-    def __post_init__(self) -> None:
-        if self.date_order:
-            self.date_order = check_choice("date order", self.date_order, DATE_ORDERS)
+    @property
+    def skip_bad_rows(self) -> bool:
+        return self.options.skip_bad_rows
 
-    def sources(self, source: TableSource | StoragePath) -> Sequence[StoragePath | DataFrame]:
-        """Return the tables that a source stands for, and note them as the run's inputs.
+    @property
+    def encoding(self) -> str | None:
+        return self.options.encoding or (self.earlier.encoding if self.earlier else None)
 
-        A catalog table or a Parquet folder is one table. Any other folder, or a glob, gives one for
-        each file.
-        """
-        if isinstance(source, DataFrame):
-            return [self._noted(source, UNNAMED)]
-        if table := CatalogTable.named(self.run, source):
-            self.run.input_tables.add(str(table))
-            return [self._noted(table.read(), str(table))]
-        found: list[StoragePath | DataFrame] = []
-        for match in self.run.locate(str(source)).matches():
-            self.run.inputs.append(match)
-            if not (parts := self._within(match)):
-                raise InputError(f"{match} is empty.")
-            found += parts
+    def sources(self, source: TableSource) -> list[Input]:
+        """Return the inputs that a source stands for."""
+        return inputs_of(self.run, source)
+
+    def read(self, source: TableSource, kind: TableKind, usual: Sequence[str] = ()) -> StoragePath:
+        """Return one scratch table with the checked rows of all that `source` stands for."""
+        tables = [self.open(one, kind, usual) for one in self.sources(source)]
+        if any(table.types != tables[0].types for table in tables):
+            raise InputError(f"The files of {source} do not all have the same columns.")
+        return self.run.concatenate([self.load(table) for table in tables])
+
+    def load(self, table: OpenTable) -> StoragePath:
+        """Return the table's checked rows in scratch."""
+        self.report(table)
+        loaded = table.load(self.skip_bad_rows)
+        self.skipped += loaded.bad
+        return loaded.table
+
+    def report(self, table: OpenTable) -> None:
+        """Tell the user the table's schema, unless another table had the same."""
+        if str(table.schema) not in self._reported:
+            self._reported.add(str(table.schema))
+            log.info("%s: %s.", table.name.rpartition("/")[2], table.schema)
+
+    def format_of(self, source: StoragePath) -> str:
+        """Return the format that the user has given, or else the one that the file shows."""
+        if source.is_folder():
+            return "parquet"
+        if self.options.format:
+            return check_format(self.options.format)
+        with naming(source):
+            found = detect_format(source.name, unpacked_head(self.run, source))
+        # Only the user can have said that plain text is one of these.
+        if found == "table" and self.earlier and self.earlier.format in ("matrix", "adjacency"):
+            return self.earlier.format
         return found
 
-    def _within(self, entry: StoragePath) -> list[StoragePath | DataFrame]:
-        """Return the tables in a file or folder, leaving out subfolders that sparklink wrote."""
-        self.run.input_files.add(entry.uri)
-        if not entry.is_folder():
-            return [entry]
-        names, children = set(entry.names()), entry.children()
-        # These are the layouts of Delta Lake, Hudi and Iceberg.
-        if names & {"_delta_log", ".hoodie"} or names == {"data", "metadata"}:
-            raise InputError(
-                f"{entry} holds a table's old versions too. Read it from a catalog, as table:NAME."
-            )
-        folders = [child for child in children if child.is_folder()]
-        file = first_partition_file(entry)
-        if file and not re.search(TEXT_FILE, file.name):  # Hive's Parquet files have no ending.
-            frame = read_partitions(self.run, entry, file, one_time=not self.columns)
-            return [self._noted(frame, str(entry))]
-        if children and not folders and all(map(is_parquet, children)):
-            self.run.input_files.update(child.uri for child in children)
-            return [entry]
-        results = [folder for folder in folders if read_manifest(folder)]
-        return [part for child in children if child not in results for part in self._within(child)]
+    def text_file(self, source: StoragePath) -> Path:
+        """Return the file on the driver's disk, unpacked and in UTF-8."""
+        return as_utf8(self.run, plain_file(self.run, source), self.encoding)
 
-    def _noted(self, frame: DataFrame, name: str) -> DataFrame:
-        """Return the DataFrame, after noting its name for messages and its files as inputs."""
-        self._frame_names[id(frame)] = name
-        self.run.input_files.update(unquote(f).replace(":///", ":/") for f in frame.inputFiles())
-        return frame
+    def open(self, source: Input, kind: TableKind, usual: Sequence[str] = ()) -> OpenTable:
+        """Settle the schema of a table. `usual` gives the roles of columns without a header."""
+        if isinstance(source, TableObject):
+            with naming(source.name):
+                return self._open_object(source, kind, usual)
+        return self.open_file(source, self.format_of(source), kind, usual)
 
-    def read(
-        self, source: TableSource, shape: TableSchema, usual: Sequence[str] = ()
-    ) -> StoragePath:
-        """Return one scratch table with the checked rows of all that `source` stands for."""
-        tables = [self.open(part, shape, usual).load() for part in self.sources(source)]
-        return self.run.concatenate([table for table, _ in tables])
-
-    def open(
-        self, source: StoragePath | DataFrame, shape: TableSchema, usual: Sequence[str] = ()
-    ) -> "OpenTable":
-        """Work out the columns of one of the tables that `sources` returned."""
-        if isinstance(source, DataFrame):
-            name = self._frame_names.get(id(source), UNNAMED)
-            with naming(name):
-                roles = self._roles(source.columns, shape)
-            frame = source.toDF(*map(str, range(len(roles))))
-            chosen = [i for i, role in enumerate(roles) if role != SKIP]
-            table = self.run.save(frame.select([str(i) for i in chosen]))
-            return self._open_parquet(name, table, [roles[i] for i in chosen])
+    def open_file(
+        self, source: StoragePath, format: str, kind: TableKind, usual: Sequence[str] = ()
+    ) -> OpenTable:
+        """Settle the schema of a file or Parquet folder whose format is known."""
+        name = str(source)
+        keys = partition_keys(source)
+        declared = InputSchema(format)
         with naming(source):
-            if source.is_folder() or is_parquet(source):
-                names = self.run.schema(source).names
-                return self._open_parquet(str(source), source, self._roles(names, shape))
-            return self.open_text(str(source), plain_file(self.run, source), shape, usual)
+            if format == "parquet":
+                return self.open_parquet(name, source, declared, kind, usual, keys=keys)
+            if format == "jsonl":
+                path = self.text_file(source)
+                parsed, bad = parse_json_lines(self.run, name, path, self.split_bytes)
+                table = self.open_parquet(name, parsed, declared, kind, usual, keys=keys)
+                return replace(table, parsed_from=path, unparsed=bad)
+            if format == "xlsx":
+                path = self.run.new_path()
+                sheet_as_csv(plain_file(self.run, source), path, self.options.sheet)
+            elif format in ("table", "konect", "multiplex"):
+                path = self.text_file(source)
+            else:
+                raise InputError(f"It is in the format {format}, and a table is needed here.")
+            return self.open_text(name, path, declared, kind, usual, keys)
 
     def open_text(
-        self, name: str, path: Path, shape: TableSchema, usual: Sequence[str]
-    ) -> "OpenTable":
-        """Work out the columns of an unpacked local text file, which messages call `name`."""
-        head = head_lines(path)
-        layout = detect_layout(decode(head), shape, self.columns, self.header, usual)
-        layout = replace(layout, date_order=self.order_given(layout.date_order))
-        types = {role: cell_type(role, pa.string()) for role in layout.roles if role != SKIP}
-        return TextTable(
-            self, name, types, path, layout, sum(map(len, head[: layout.header_lines]))
+        self,
+        name: str,
+        path: Path,
+        declared: InputSchema,
+        kind: TableKind,
+        usual: Sequence[str] = (),
+        keys: dict[str, str] | None = None,
+    ) -> TextTable:
+        """Settle the schema of a local UTF-8 table, which messages call `name`."""
+        layout, sample = detect_layout(head_lines(path), kind, self.options, self.earlier)
+        sample = sample.with_keys(keys or {})
+        declared = replace(
+            declared, separator=layout.separator, encoding=self.encoding, comments=layout.comments
         )
+        schema = settle_schema(declared, sample, kind, self.options, usual, self.earlier)
+        key_values = _key_values(sample, keys)
+        return TextTable(self.run, name, schema, key_values, path, layout, self.split_bytes)
 
-    def order_given(self, proven: str | None) -> str | None:
-        """Return the date order to use, given the one that a sample has proved (see `io/times.py`).
+    def open_parquet(
+        self,
+        name: str,
+        table: StoragePath,
+        declared: InputSchema,
+        kind: TableKind,
+        usual: Sequence[str] = (),
+        names: Sequence[str] | None = None,
+        keys: dict[str, str] | None = None,
+    ) -> ParquetTable:
+        """Settle the schema of a Parquet table. `names` replaces those of its columns."""
+        fields = [column for column in self.run.schema(table) if column.name != LINE]
+        own_names = [column.name for column in fields]
+        if len(set(own_names)) < len(own_names):
+            raise InputError(f"Two of its columns have the same name: {', '.join(own_names)}.")
+        columns = _first_cells(self.run, table, own_names)
+        sample = Sample(list(names or own_names), columns).with_keys(keys or {})
+        schema = settle_schema(declared, sample, kind, self.options, usual, self.earlier)
+        return ParquetTable(self.run, name, schema, _key_values(sample, keys), table, fields)
 
-        The user's order wins, except over dates that are plain numbers, about which an order of day
-        and month says nothing.
-        """
-        return proven if proven in ("ymd", "serial") else self.date_order or proven
+    def open_arrow(
+        self,
+        name: str,
+        rows: pa.Table,
+        declared: InputSchema,
+        kind: TableKind,
+        usual: Sequence[str] = (),
+    ) -> ParquetTable:
+        """Settle the schema of a table in memory."""
+        if not rows.num_columns:
+            raise InputError("It has no columns.")
+        columns = [_writable(column) for column in rows.columns]
+        table = self.run.put(pa.table(columns, list(map(str, range(len(columns))))))
+        return self.open_parquet(name, table, declared, kind, usual, rows.schema.names)
 
-    def _roles(self, names: list[str], shape: TableSchema) -> list[str]:
-        if self.columns:
-            return given_roles(self.columns, shape, len(names))
-        return named_roles(names, shape)
-
-    def _open_parquet(self, name: str, table: StoragePath, roles: list[str]) -> "OpenTable":
-        fields = zip(roles, self.run.schema(table), strict=True)
-        used = {role: column for role, column in fields if role != SKIP}
-        with naming(name):
-            types = {role: cell_type(role, column.type) for role, column in used.items()}
-        names = {role: column.name for role, column in used.items()}
-        return ParquetTable(self, name, types, table, names)
-
-
-def _as_read(rows: pa.Table) -> Output:
-    return rows, None
-
-
-@dataclass
-class OpenTable:
-    """A table whose columns are known and whose rows are still to be read."""
-
-    reader: Reader
-    name: str
-    types: dict[str, pa.DataType]
-
-    def load(
-        self, finish: Callable[[pa.Table], Output] = _as_read, schema: pa.Schema | None = None
-    ) -> tuple[StoragePath, list[Any]]:
-        """Check the rows and store them in scratch. Return that table, and the notes of `finish`.
-
-        Tasks call `finish` on their good rows. It returns rows in `schema`, and a small note for
-        the driver. A bad row is an error unless the reader skips bad rows.
-        """
-        with step(f"Reading {self.name.rpartition('/')[2]}"), naming(self.name):
-            table, notes, bad = self._load(finish, schema or pa.schema(self.types))
-        if bad and not self.reader.skip_bad_rows:
-            more = f" {len(bad) - 1:,} more rows are bad too." if len(bad) > 1 else ""
-            raise InputError(
-                f"{self.name}, row {bad[0].row}: {bad[0].cause}: {bad[0].text[:200]!r}.{more} "
-                "`skip_bad_rows` leaves bad rows of a graph out and saves them."
+    def _open_object(self, source: TableObject, kind: TableKind, usual: Sequence[str]) -> OpenTable:
+        name, data = source
+        if not isinstance(data, DataFrame):
+            declared = InputSchema(
+                type(data).__module__.partition(".")[0].replace("builtins", "list")
             )
-        self.reader.skipped += bad
-        return table, notes
-
-    def _load(
-        self, finish: Callable[[pa.Table], Output], schema: pa.Schema
-    ) -> tuple[StoragePath, list[Any], list[BadRow]]:
-        raise NotImplementedError
-
-
-@dataclass
-class TextTable(OpenTable):
-    """A text file, which tasks parse in byte ranges. Its rows begin at the byte `data_start`."""
-
-    path: Path
-    layout: Layout
-    data_start: int
-
-    def _load(
-        self, finish: Callable[[pa.Table], Output], schema: pa.Schema
-    ) -> tuple[StoragePath, list[Any], list[BadRow]]:
-        run, size, layout, start = (
-            self.reader.run,
-            self.reader.piece_bytes,
-            self.layout,
-            self.data_start,
-        )
-
-        def parse(piece: InputSplit) -> Output:
-            rows, bad = parse_input_split(piece, layout, start)
-            rows, note = finish(rows)
-            return rows.select(schema.names), (note, bad)
-
-        ranges = run.blocks(self.path.stat().st_size, max(size // 3, 1), size)
-        table, notes = run.scan(parse, self.path, ranges, LONGEST_LINE, schema)
-        bad = [row for _, rows in notes for row in rows]
-        numbers = row_numbers(self.path, [offset for offset, _, _ in bad])
-        numbered = [BadRow(self.name, n, *row[1:]) for n, row in zip(numbers, bad, strict=True)]
-        return table, [note for note, _ in notes], numbered
+            return self.open_arrow(name, as_arrow(data), declared, kind, usual)
+        declared = InputSchema("spark")
+        frame = data.toDF(*map(str, range(len(data.columns))))
+        unused = {column.name for column in frame.schema if isinstance(column.dataType, NullType)}
+        if len(frame.columns) > MAX_SAVED_COLUMNS:
+            head = self.run.save(_with_nulls(frame, unused).limit(SAMPLE_ROWS))
+            roles = self.open_parquet(
+                name, head, declared, kind, usual, data.columns
+            ).schema.columns
+            unused = set(frame.columns) - set(map(str, roles.values()))
+        table = self.run.save(_with_nulls(frame, unused))
+        return self.open_parquet(name, table, declared, kind, usual, data.columns)
 
 
-@dataclass
-class ParquetTable(OpenTable):
-    """A Parquet table, which tasks check file by file. `names` has the column of each role."""
+def _with_nulls(frame: DataFrame, names: set[str]) -> DataFrame:
+    """Return the DataFrame with nothing in the named columns, which keep their positions."""
+    nulls = F.lit(None).cast("string")
+    return frame.select([nulls.alias(n) if n in names else F.col(n) for n in frame.columns])
 
-    table: StoragePath
-    names: dict[str, str]
 
-    def _load(
-        self, finish: Callable[[pa.Table], Output], schema: pa.Schema
-    ) -> tuple[StoragePath, list[Any], list[BadRow]]:
-        names, order = self.names, self.reader.order_given(self._proven_order())
-        integers = [role for role in ID_ROLES if self.types.get(role) == pa.int64()]
-        columns = set(self.reader.run.schema(self.table).names)
+def _writable(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Return the column in a type that Parquet can hold. Lists and structs have no role."""
+    if pa.types.is_nested(column.type) or pa.types.is_string_view(column.type):
+        return pa.chunked_array([as_text(chunk) for chunk in column.chunks], pa.string())
+    return column
 
-        def check(part: pa.Table) -> Output:
-            if odd := columns.symmetric_difference(part.schema.names):
-                raise InputError(f"Only some of its files have the column {min(odd)}.")
-            raw = {role: part[name].combine_chunks() for role, name in names.items()}
-            if mixed := [r for r in integers if cell_type(r, raw[r].type) != pa.int64()]:
-                raise InputError(f"Its {mixed[0]} holds integers in some files and text in others.")
-            problems: dict[int, str] = {}
-            rows, note = finish(clean_columns(raw, order, problems))
-            bad = [
-                (row, cause, ",".join(str(column[row]) for column in raw.values()))
-                for row, cause in sorted(problems.items())
+
+def _key_values(sample: Sample, keys: dict[str, str] | None) -> list[str]:
+    return [(keys or {})[name] for name in sample.names[sample.width :]]
+
+
+def _first_cells(run: Run, table: StoragePath, names: list[str]) -> list[list[str]]:
+    """Return the cells of the table's first rows as text, column by column."""
+    wanted = min(SAMPLE_ROWS, MAX_SAMPLE_CELLS // max(len(names), 1) + 1)
+    columns: list[list[str]] = [[] for _ in names]
+    for file in table.children() if table.is_folder() else [table]:
+        try:
+            parquet = pq.ParquetFile(run.fetch(file), coerce_int96_timestamp_unit="us")
+            rows = next(parquet.iter_batches(wanted - len(columns[0])), None)
+        except (pa.ArrowException, OSError):
+            break  # Reading its rows will name the fault.
+        if rows is None or not set(names) <= set(rows.schema.names):
+            continue
+        for cells, name in zip(columns, names, strict=True):
+            cells += [
+                cell if cell and cell != "nan" else "" for cell in as_text(rows[name]).to_pylist()
             ]
-            return rows.select(schema.names), (note, bad, len(part))
-
-        table, notes = self.reader.run.transform(check, self.table, schema)
-        numbered, before = [], 1
-        for _, bad, size in notes:
-            numbered += [BadRow(self.name, before + row, cause, text) for row, cause, text in bad]
-            before += size
-        return table, [note for note, _, _ in notes], numbered
-
-    def _proven_order(self) -> str | None:
-        """Return the date order that the first rows of the time column prove, if any."""
-        if not (name := self.names.get("time")):
-            return None
-        for file in self.table.children() if self.table.is_folder() else [self.table]:
-            with suppress(pa.ArrowException, KeyError):  # Reading its rows will name the fault.
-                parts = pq.ParquetFile(self.reader.run.fetch(file))
-                for rows in parts.iter_batches(SAMPLE_ROWS, columns=[name]):
-                    return date_order(rows[name].drop_null().cast(pa.string()).to_pylist())
-        return None
-
-
-def is_parquet(file: StoragePath) -> bool:
-    return file.name.lower().endswith((".parquet", ".pq"))
+        if len(columns[0]) >= wanted or not file.local:
+            break
+    return columns

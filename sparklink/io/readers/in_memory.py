@@ -1,0 +1,111 @@
+"""Turning a table or a list that the user holds in memory into an Arrow table."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from sparklink.errors import EmptyInput, InputError
+
+TABLE_LIBRARIES = {"pandas", "pyarrow", "numpy", "polars"}
+GRAPH_LIBRARIES = {"networkx", "igraph", "scipy"}
+
+
+def is_in_memory(source: object) -> bool:
+    """Return whether a graph's source is an object of one of the libraries, or a list of links."""
+    if isinstance(source, list | tuple):
+        first = source[0] if source else None
+        return isinstance(first, list | tuple | Mapping) or is_in_memory(first)
+    return not _libraries(source).isdisjoint(TABLE_LIBRARIES | GRAPH_LIBRARIES)
+
+
+def is_list_of_rows(source: object) -> bool:
+    """Return whether the source is a list of links, and not a list of several sources."""
+    return isinstance(source, list | tuple) and any(map(_is_row, source[:1]))
+
+
+def as_arrow(data: Any) -> pa.Table:
+    """Return the data as a table. Columns without names of their own get empty names."""
+    if isinstance(data, pa.Table | pa.RecordBatch):
+        return pa.table(data)
+    if isinstance(data, pa.Array | pa.ChunkedArray):
+        return pa.table([data], [""])
+    if "pandas" in _libraries(data) and hasattr(data, "columns"):
+        return _from_pandas(data)
+    if hasattr(data, "columns") and hasattr(data, "__arrow_c_stream__"):
+        return pa.table(data)
+    if isinstance(data, pa.RecordBatchReader):
+        return data.read_all()
+    if isinstance(data, np.ndarray) and data.ndim == 2:
+        return _unnamed([np.ascontiguousarray(column) for column in np.asarray(data).T])
+    if getattr(data, "ndim", None) == 1:
+        return _unnamed([data]) if not any(map(_is_row, data[:1])) else _from_rows(list(data))
+    if isinstance(data, Mapping):
+        return _from_mapping(data)
+    if isinstance(data, Iterable):
+        return _from_rows(list(data))
+    raise InputError(f"A {type(data).__name__} is not a path, a table or a list.")
+
+
+def _libraries(value: object) -> set[str]:
+    return {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
+
+
+def _is_row(value: object) -> bool:
+    return isinstance(value, list | tuple | Mapping) or (
+        isinstance(value, np.ndarray) and value.ndim == 1
+    )
+
+
+def _from_pandas(frame: Any) -> pa.Table:
+    """Return the columns, after the index if that has a name or holds more than row numbers."""
+    index = frame.index
+    if any(name is not None for name in index.names) or index.dtype.kind not in "iu":
+        unused = [name if name not in frame.columns else "" for name in index.names]
+        frame = frame.reset_index(names=[name or "" for name in unused], allow_duplicates=True)
+    columns = [_column(frame.iloc[:, position]) for position in range(frame.shape[1])]
+    return pa.table(columns, names=list(map(str, frame.columns)))
+
+
+def _from_mapping(mapping: Mapping[Any, Any]) -> pa.Table:
+    """Return a row for each key, which is an id, and its value or values."""
+    if all(isinstance(value, Mapping) for value in mapping.values()):
+        return _from_rows([{"id": key, **value} for key, value in mapping.items()])
+    if all(isinstance(value, list | np.ndarray) for value in mapping.values()):
+        raise InputError("A dictionary of lists could be columns or rows. Give a pandas DataFrame.")
+    rows = [
+        (key, *value) if isinstance(value, tuple) else (key, value)
+        for key, value in mapping.items()
+    ]
+    return _from_rows(rows)
+
+
+def _from_rows(rows: list[Any]) -> pa.Table:
+    if not rows:
+        raise EmptyInput("The list is empty.")
+    if all(isinstance(row, Mapping) for row in rows):
+        keys = list(dict.fromkeys(key for row in rows for key in row))
+        columns = [_column([row.get(key) for row in rows]) for key in keys]
+        return pa.table(columns, names=list(map(str, keys)))
+    if not any(map(_is_row, rows)):
+        return _unnamed([rows])
+    if not all(map(_is_row, rows)):
+        raise InputError("Some items of the list are rows, and others are single values.")
+    table = _unnamed([list(cells) for cells in zip_longest(*rows)])
+    # Named tuples and Spark's rows carry their columns' names.
+    names = getattr(rows[0], "_fields", None) or getattr(rows[0], "__fields__", None)
+    return table.rename_columns(list(names)) if names else table
+
+
+def _unnamed(columns: Sequence[Any]) -> pa.Table:
+    return pa.table([_column(column) for column in columns], names=[""] * len(columns))
+
+
+def _column(values: Any) -> pa.Array:
+    """Return the values as an array, which is text if they are of several types."""
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        return pa.array([None if v is None or v != v else str(v) for v in values], pa.string())

@@ -1,0 +1,133 @@
+"""The first rows of a table as text, from which its schema is settled, and what they look like."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+from typing import Self
+
+from sparklink.io.times import DAY_AND_MONTH, MIN_DATE, NUMBER, date_order
+
+SAMPLE_ROWS = 2000
+MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+DATE = (
+    rf"(?i)\d{{4}}[-/.]\d\d?[-/.]\d\d?($|[ T])|\d{{4}}-[01]\d$|{DAY_AND_MONTH}($|,? )"
+    rf"|(\w+,? )?(\d\d?[ -]({MONTHS})\w*\.?[ -]|({MONTHS})\w*\.? \d\d?,? (\S+ \S+ )?)\d\d"
+)
+TIME_OF_DAY = r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?$"
+# Programs give these names to the columns of a table that has none.
+DEFAULT_NAME = r"(?i)(_c?|[fvx]|col(umn)?[ _]?)?\d+"
+MAX_SHOWN_ROWS = 3
+MAX_SHOWN_CHARACTERS = 100
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A table's column names and first rows.
+
+    Attributes:
+        names: The name of each column, which is empty without a header.
+        columns: The cells of each column, trimmed. A missing cell is empty.
+        key_count: How many of the last columns are the keys of enclosing `key=value` folders.
+    """
+
+    names: list[str]
+    columns: list[list[str]] = field(repr=False)
+    key_count: int = 0
+
+    @classmethod
+    def of_rows(cls, names: Sequence[str], rows: Sequence[Sequence[str]]) -> Self:
+        """Return the sample of the rows, cut or padded to as many cells as there are names."""
+        columns = [list(cells) for cells in zip_longest(*rows, fillvalue="")][: len(names)]
+        columns += [[""] * len(rows)] * (len(names) - len(columns))
+        return cls(list(names), columns)
+
+    @property
+    def width(self) -> int:
+        """The number of the table's own columns."""
+        return len(self.names) - self.key_count
+
+    @property
+    def row_count(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    @property
+    def has_names(self) -> bool:
+        """Whether the table's own columns have names that say anything."""
+        own = self.names[: self.width]
+        return not all(not name or re.fullmatch(DEFAULT_NAME, name) for name in own)
+
+    def with_keys(self, keys: dict[str, str]) -> "Sample":
+        """Return the sample with a constant column for each key that it does not have already."""
+        new = {key: value for key, value in keys.items() if key not in self.names}
+        constants = [[value] * self.row_count for value in new.values()]
+        names = [*self.names, *new]
+        return replace(self, names=names, columns=self.columns + constants, key_count=len(new))
+
+    def values(self, position: int) -> list[str]:
+        """Return the cells of a column that are not empty."""
+        return [cell for cell in self.columns[position] if cell]
+
+    def label(self, position: int) -> str:
+        """Return the column's name if an option can hold it as it is, or else its number."""
+        name = self.names[position]
+        is_plain = re.fullmatch(r"[A-Za-z_][\w.-]*", name) and self.names.count(name) == 1
+        return name if is_plain else str(position + 1)
+
+    def __str__(self) -> str:
+        """Return the header and the first rows on one line, for a message."""
+        rows = list(zip(*(cells[:MAX_SHOWN_ROWS] for cells in self.columns), strict=True))
+        if any(self.names[: self.width]):
+            rows.insert(0, tuple(self.names))
+        return show_rows([row[: self.width] for row in rows])
+
+
+def show_rows(rows: Sequence[Sequence[str]]) -> str:
+    """Return the first rows as quoted text."""
+    return " / ".join(repr(", ".join(row)[:MAX_SHOWN_CHARACTERS]) for row in rows[:MAX_SHOWN_ROWS])
+
+
+def is_number(cell: str) -> bool:
+    """Return whether the cell is a number, which may have a decimal comma."""
+    return bool(re.match(NUMBER, cell.replace(",", ".")))
+
+
+def is_date(cell: str) -> bool:
+    return bool(re.match(DATE, cell))
+
+
+def numbers_in(values: Sequence[str]) -> list[float]:
+    return [float(value.replace(",", ".")) for value in values if is_number(value)]
+
+
+def mostly(values: Sequence[str], pattern: str) -> bool:
+    """Return whether more than half of the values start with a match of the pattern."""
+    matches = re.compile(pattern).match
+    return 2 * sum(1 for value in values if matches(value)) > len(values)
+
+
+def are_numbers(values: Sequence[str]) -> bool:
+    """Return whether most of the values are numbers."""
+    return 2 * len(numbers_in(values)) > len(values)
+
+
+def are_fractions(values: Sequence[str]) -> bool:
+    """Return whether the values are numbers, of which some are not whole."""
+    numbers = numbers_in(values)
+    return 2 * len(numbers) > len(values) and any(number % 1 for number in numbers)
+
+
+def are_moments(values: Sequence[str]) -> bool:
+    """Return whether most of the values are dates, or numbers as large as epoch times."""
+    if mostly(values, DATE) or date_order(values) == "ymd":
+        return True
+    return 2 * sum(number >= MIN_DATE for number in numbers_in(values)) > len(values)
+
+
+def are_distinct(values: Sequence[str]) -> bool:
+    return len(set(values)) == len(values)
+
+
+def shared_share(first: Sequence[str], second: Sequence[str]) -> float:
+    """Return the share of the two columns' distinct values that both have."""
+    return len(set(first) & set(second)) / max(len({*first, *second}), 1)
