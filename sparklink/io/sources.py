@@ -87,7 +87,7 @@ def read_raw(
     files = [source for source in inputs if isinstance(source, StoragePath)]
     is_all_files = len(files) == len(inputs)
     if is_all_files and all(reader.format_of(file) == "dblp" for file in files):
-        graph = _with_paper_schema(read_dblp(run, files, years), "dblp", options)
+        graph = _with_paper_schema(read_dblp(reader, files, years), "dblp", options)
     elif is_all_files and len(files) == 1 and is_paper_table(run, files[0]):
         graph = _with_paper_schema(read_paper_table(run, files[0], years), "parquet", options)
     else:
