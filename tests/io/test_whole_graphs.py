@@ -201,6 +201,8 @@ FILES = [
     ("matrix", '"a" "b"\n"a" 0 2\n"b" 0 0\n', "a>b 2"),
     ("matrix", '"","V1","V2"\n"1",0,1\n"2",1,0\n', "1-2"),
     ("matrix", ",A.B,X2\nA B,NA,1\n2,1,NA\n", "2-A B"),
+    ("matrix", "sep=;\nA title;\nAnn;Bo\nann;0;1\nbo;0;0\n", "ann>bo"),
+    ("adjacency", "Friends of all\nid friends\n1\t2 3\n", "1>2; 1>3"),
     ("matrix", ",b,a\na,1,0\nb,0,0\n", "a>b"),
     ("matrix", "A title;;\n;a;b;\na;;0,5;\nb;0,5;;\n", "a-b 0.5"),
     ("matrix", ",1,1\n1,,\n1,,\n", "0-1; 0-2"),
@@ -235,6 +237,8 @@ REFUSALS = [
     ("mtx", f"{BANNER} pattern general\n3 3 9000000000000\n2 1\n", "limit"),
     ("mtx", f"{BANNER} pattern general\n9000000000 9000000000 1\n2 1\n", "limit"),
     ("mtx", "%%MatrixMarket matrix array real general\n7000 7000\n1\n", "but 1 follow"),
+    ("adjacency", 'a,"b\nb,c,d\n', "cannot be read as an adjacency list"),
+    ("adjacency", "1.0\t2,3\n2.0\t1\n", "both 2 and 2.0"),
     ("adjacency", "1 2:0.5 3:1.5\n2 3:1\n", "weights"),
     ("adjacency", "\n".join(nx.generate_multiline_adjlist(nx.path_graph(3))), "attributes"),
     ("adjacency", "1 2 2 3\n2 1 1\n3 2 1 4\n4 1 3\n", "counts its neighbours"),
@@ -363,6 +367,12 @@ def test_adjacency_lists_keep_ids_whole(read, tmp_path):
     parsed = read_whole("adjacency", tmp_path / "list", ReadOptions())
     assert edges(parsed) == "; ".join(sorted(map(">".join, graph.edges)))
     assert ids(parsed) == sorted(graph)
+
+
+def test_the_list_of_a_hub(read):
+    leaves = ",".join(map(str, range(1, 30_001)))
+    for text in (f"0\t{leaves}\n", f'0,"{leaves}"\n'):
+        assert len(read("adjacency", text).edges) == 30_000
 
 
 def random_matrices():

@@ -7,7 +7,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,7 @@ from sparklink.io.schema import SPELLINGS, plain_name
 
 SAMPLE_LINES = 2000
 SEPARATORS = "\t;,|"
+UNUSED = "\x1f"  # the separator of lists that are not to be split
 COMMENT = r"[#%]($|[\s#%])"
 BRACKETED = r"^(?:\[(.*)\]|\{([^:]+)\})$"  # a list or a set
 QUOTED = r'"[^"]*"'
@@ -36,6 +37,8 @@ def read_adjacency_list(path: Path, options: ReadOptions) -> PropertyGraph:
     lines = _data_lines(path, options.comments)
     if not lines:
         raise EmptyInput("It has no rows.")
+    if options.header is None:
+        lines = _without_titles(lines)
     rows = _split_lines(lines)
     if _has_header(rows, options.header):
         del rows[0]
@@ -57,10 +60,15 @@ def read_adjacency_list(path: Path, options: ReadOptions) -> PropertyGraph:
     return graph
 
 
+def filled_lines(path: Path) -> list[str]:
+    """Return the lines of a file that have any cell, without Excel's line such as `sep=;`."""
+    text = re.sub(r"\Asep=.\n", "", path.read_text("utf-8-sig"))
+    return [line for line in text.split("\n") if line.strip(SEPARATORS + " ")]
+
+
 def _data_lines(path: Path, has_comments: bool | None) -> list[str]:
     """Return the lines that are neither blank nor comments."""
-    text = path.read_text("utf-8-sig")
-    lines = [line.strip(" ") for line in text.split("\n") if line.strip(SEPARATORS + " ")]
+    lines = [line.strip(" ") for line in filled_lines(path)]
     if has_comments is not None:
         return [line for line in lines if not (has_comments and line.startswith(("#", "%")))]
     # NetworkX starts with its command line, such as #export.py, and then the time.
@@ -75,6 +83,13 @@ def _data_lines(path: Path, has_comments: bool | None) -> list[str]:
     return lines
 
 
+def _without_titles(lines: list[str]) -> list[str]:
+    """Return lists of numbers without the lines of words above them, and others as they are."""
+    rest = list(dropwhile(lambda line: not re.search(r"\b\d", line), lines))
+    are_numbers = rest and not any(re.search(r"[^\W\d]", line) for line in rest[:SAMPLE_LINES])
+    return rest if are_numbers else lines
+
+
 def _split_lines(lines: list[str]) -> list[list[str]]:
     """Return the node and the neighbours of each line."""
     sample = lines[:SAMPLE_LINES]
@@ -85,7 +100,7 @@ def _split_lines(lines: list[str]) -> list[list[str]]:
     separator = _first_separator(sample)
     if separator == " ":
         lines = [line.replace("\t", " ") for line in lines]
-    rows = list(map(_cells, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
+    rows = [_cells(_split(line, separator)) for line in lines]
     return _split_lists(rows) if max(map(len, rows)) <= 2 else _split_cells(rows, separator)
 
 
@@ -93,6 +108,17 @@ def _is_marked(line: str) -> bool:
     """Return whether a colon or an arrow ends the line's node, and is no part of a later cell."""
     found = MARKED_NODE.fullmatch(line.strip())
     return bool(found and not re.search(r"[;,|]|^\d+ \d", found[1]))
+
+
+def _split(text: str, separator: str, quote: str = '"') -> list[str]:
+    """Return the cells of one line, or of one list."""
+    if quote not in text:
+        return text.split(separator)
+    # A hub's list may be one cell, and longer than the default limit.
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    return next(
+        csv.reader([text], delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True)
+    )
 
 
 def _cells(row: Iterable[str]) -> list[str]:
@@ -132,16 +158,11 @@ def _split_lists(rows: list[list[str]]) -> list[list[str]]:
     in_nodes = set("".join(row[0] for row in rows))
     lists = [re.sub(BRACKETED, r"\1\2", "".join(row[1:])) for row in rows]
     in_lists = set("".join(lists))
-    separator = next((mark for mark in SEPARATORS + " " if mark in in_lists - in_nodes), "\n")
+    separator = next((mark for mark in SEPARATORS + " " if mark in in_lists - in_nodes), UNUSED)
     split = []
     for row, text in zip(rows, lists, strict=True):
         quote = "'" if text.startswith("'") else '"'
-        if separator == "\n":
-            cells = [text.strip(quote)]
-        else:
-            reader = csv.reader([text], delimiter=separator, quotechar=quote, skipinitialspace=True)
-            cells = next(reader)
-        split.append(_cells([row[0], *cells]))
+        split.append(_cells([row[0], *_split(text, separator, quote)]))
     return split
 
 
@@ -155,10 +176,8 @@ def _has_header(rows: list[list[str]], header: bool | None) -> bool:
     names = list(map(plain_name, rows[0]))
     if re.fullmatch(SPELLINGS["id"], names[0]) and re.fullmatch(LIST_NAME, names[1]):
         return True
-    if len(rows) == 1 or any(name.isdecimal() for name in names):
+    if len(rows) == 1 or names[0].isdecimal():
         return False
-    if all(row[0].isdecimal() for row in rows[1:]):
-        return True
     raise InputError(
         f"Its first row, {' '.join(rows[0]):.80}, could be a header, because no other row has "
         "those ids. Say which with `header=True` or `header=False`."
@@ -178,6 +197,8 @@ def _check_plain(rows: list[list[str]]) -> None:
                 f"Its lists hold weights or attributes, such as {cell!r}. Write one link on each "
                 "line, under the header src,dst,weight."
             )
+    if twin := next((cell for cell in others if f"{cell}.0" in nodes), None):
+        raise InputError(f"It has both {twin} and {twin}.0 as ids. Write each id in one way.")
     if len(rows) > 3 and all(row[1:2] == [str(len(row) - 2)] for row in rows):
         raise InputError("The second cell of each line counts its neighbours. Remove that column.")
     sizes = rows[0] if rows else []

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from sparklink.engine.jit import Array
 from sparklink.errors import EmptyInput, InputError
 from sparklink.io.read_options import ReadOptions
+from sparklink.io.readers.adjacency_list import filled_lines
 from sparklink.io.readers.cells import parse_numbers
 from sparklink.io.readers.property_graph import MAX_EDGES, PropertyGraph, check_size, numbered_ids
 from sparklink.io.readers.sparse_matrix import (
@@ -75,7 +76,7 @@ def read_adjacency_matrix(path: Path, options: ReadOptions) -> PropertyGraph:
 
 def _data_lines(path: Path, has_comments: bool | None) -> list[str]:
     """Return the matrix's lines, without blank ones and the comments and titles above it."""
-    lines = [line for line in path.read_text("utf-8-sig").split("\n") if line.strip(SEPARATORS)]
+    lines = filled_lines(path)
     if has_comments is not False:
         # Labels may be hashtags, so by default a comment has a space after its mark.
         comment = "[#%]" if has_comments else r"[#%]($|[ #%])"
@@ -86,8 +87,9 @@ def _data_lines(path: Path, has_comments: bool | None) -> list[str]:
             if any(row[1:]):
                 break
             titles += 1
-        # A row without links looks like a title, but no header with a blank corner follows one.
-        if not row[0] or all(separator not in line for line in lines[:titles]):
+        # A row without links looks like a title, but no header follows one.
+        is_header = not row[0] or _has_words(row[1:])
+        if is_header or all(separator not in line for line in lines[:titles]):
             del lines[:titles]
     return lines
 
@@ -253,7 +255,7 @@ def _labelled_graph(
     entries: Entries, rows: list[str], columns: list[str], bipartite: bool | None
 ) -> PropertyGraph:
     """Return the graph of a matrix with labels on both axes. It has two sides if they differ."""
-    if not bipartite and _are_renamed_by_r(rows, columns):
+    if not bipartite and _are_respelled(rows, columns):
         columns = rows
     if bipartite is None:
         bipartite = set(rows) != set(columns)
@@ -272,11 +274,20 @@ def _labelled_graph(
     return one_sided_graph(aligned, pa.array(list(positions)), otherwise=True)
 
 
-def _are_renamed_by_r(rows: list[str], columns: list[str]) -> bool:
-    """Return whether the columns are the rows' labels as R names them: X1, V1 or Ann.Lee."""
+def _are_respelled(rows: list[str], columns: list[str]) -> bool:
+    """Return whether the columns are the rows' labels in another case, or as R names columns.
+
+    R makes X1 or V1 of 1, and Ann.Lee of Ann Lee.
+    """
     if len(rows) != len(columns):
         return False
     if columns == [f"V{number + 1}" for number in range(len(rows))]:
         return rows == [column[1:] for column in columns]
-    names = [re.sub(r"\W", ".", row) for row in rows]
-    return all(column in (name, f"X{name}") for name, column in zip(names, columns, strict=True))
+    return all(
+        _as_r_name(column) in (_as_r_name(row), f"x{_as_r_name(row)}" if row[0].isdigit() else None)
+        for row, column in zip(rows, columns, strict=True)
+    )
+
+
+def _as_r_name(label: str) -> str:
+    return re.sub(r"\W", ".", label).lower()

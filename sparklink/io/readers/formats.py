@@ -278,7 +278,7 @@ def _format_by_name(name: str, ending: str, text: str) -> str | Unread:
             f"Its name ends in {ending}, but it holds plain text that starts {text[:40]!r}. If it "
             "is a table of links, give `format='table'`."
         )
-    if ending in (".net", ".paj") and re.search(r"(?im)^\s*\*vertices\s+\d", text):
+    if ending in (".net", ".paj") and re.search(r"(?im)^[ \t]*\*vertices\s+\d", text):
         return "pajek"
     if ending == ".mtx" and _has_size_line(_rows(text)):
         return "mtx"

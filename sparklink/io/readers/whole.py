@@ -69,4 +69,5 @@ def read_whole(format: str, path: Path, options: ReadOptions) -> ParsedGraph:
     except InputError:
         raise
     except DAMAGE as error:
-        raise InputError(f"It cannot be read as {title}: {str(error)[:300]}") from error
+        cause = str(error).partition("; use `")[0]  # NumPy adds advice about its own options.
+        raise InputError(f"It cannot be read as {title}: {cause:.300}") from error
