@@ -10,6 +10,7 @@ from sparklink import InputError
 from sparklink.engine.run import read_input_split
 from sparklink.io.readers.dblp import parse_dump, read_dblp
 from sparklink.io.readers.dblp_records import parse_records
+from sparklink.io.readers.tables import Reader
 
 HEAD = (
     '<?xml version="1.0" encoding="ISO-8859-1"?>\n<!DOCTYPE dblp SYSTEM "/missing.dtd">\n<dblp>\n'
@@ -101,7 +102,7 @@ def test_any_split_size_gives_each_record_once(write, size):
 
 
 def test_tasks_parse_ranges_in_parallel(run, write):
-    graph = read_dblp(run, [run.locate(write(DUMP, "dblp.xml"))], None, split_bytes=200)
+    graph = read_dblp(Reader(run), [run.locate(write(DUMP, "dblp.xml"))], None, split_bytes=200)
     assert papers_of(run, graph) == PAPERS
 
 
@@ -208,6 +209,13 @@ BAD_YEAR = "".join(
 def test_a_bad_year_stops_with_its_record_and_line(write):
     with pytest.raises(InputError, match=r"d\.xml, row 3: record j/2 has the year.*skip_bad_rows"):
         sparklink.stats(write(BAD_YEAR, "d.xml"))
+
+
+def test_a_bad_year_can_be_skipped(write, tmp_path):
+    graph = sparklink.ingest(write(BAD_YEAR, "d.xml"), out=tmp_path / "g", skip_bad_rows=True)
+    counts = sparklink.stats(graph)
+    assert (counts["nodes"], counts["links"], counts["skipped_rows"]) == (2, 1, 1)
+    assert "j/2" in (tmp_path / "g.bad-rows.csv").read_text()
 
 
 def test_overlapping_dumps_give_each_paper_once_as_the_last_has_it(run, write):

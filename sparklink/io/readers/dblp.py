@@ -29,18 +29,14 @@ from sparklink.io.readers.files import plain_file
 from sparklink.io.readers.lines import numbered
 from sparklink.io.readers.papers import coauthor_graph, filter_by_year
 from sparklink.io.readers.repeated_records import POSITION, without_repeats
+from sparklink.io.readers.tables import Reader
 
 SPLIT_BYTES = 96 << 20  # the most of the dump that one task parses
 MAX_DUMP_BYTES = 1 << 40  # The positions of papers in two dumps lie this far apart.
 
 
-def is_dblp(file: StoragePath) -> bool:
-    """Return whether the file is named as XML. Any XML input is taken for a DBLP dump."""
-    return bool(re.search(r"\.xml(\.gz|\.bz2|\.zst)?$", file.name.lower()))
-
-
 def read_dblp(
-    run: Run,
+    reader: Reader,
     files: Sequence[StoragePath],
     years: Years | None,
     split_bytes: int = SPLIT_BYTES,
@@ -49,6 +45,7 @@ def read_dblp(
 
     A paper that is in several of them counts once, as the last one has it.
     """
+    run = reader.run
     tables = []
     notes: list[RecordNote] = []
     skipped: list[BadRow] = []
@@ -57,10 +54,11 @@ def read_dblp(
         papers, file_notes, bad = parse_dump(
             run, file, years, split_bytes, -number * MAX_DUMP_BYTES
         )
-        check_bad_rows(bad, sum(note.paper_count for note in file_notes), skip=False)
+        check_bad_rows(bad, sum(note.paper_count for note in file_notes), reader.skip_bad_rows)
         tables.append(papers)
         notes += file_notes
         skipped += bad
+    reader.skipped += skipped
     signed = run.concatenate(tables)
     if len(files) > 1:
         signed, repeats = without_repeats(run, signed, SIGNED_PAPERS)
