@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from sparklink.api.locate import LocationReport, locate
     from sparklink.api.match import match
     from sparklink.api.recommend import recommend
+    from sparklink.api.remove import remove
     from sparklink.api.rules import rules
     from sparklink.api.score import score
     from sparklink.api.stats import stats
@@ -54,6 +55,7 @@ __all__ = [
     "match",
     "multiplex_study",
     "recommend",
+    "remove",
     "rules",
     "score",
     "session",
@@ -84,6 +86,7 @@ _MODULE_OF = {
     "match": "api.match",
     "multiplex_study": "studies.multiplex",
     "recommend": "api.recommend",
+    "remove": "api.remove",
     "rules": "api.rules",
     "score": "api.score",
     "session": "engine.session",

@@ -11,6 +11,7 @@ COMMANDS = {
     for line in """
 demo
 ingest edges.csv
+remove edges.graph --pairs few_links.csv
 stats edges.csv --json
 recommend edges.csv
 score edges.csv --pairs pairs.csv --score katz --score jaccard
@@ -52,6 +53,7 @@ def write_samples(folder):
     files = {
         "edges.csv": links,
         "pairs.csv": "src,dst\nmember-1,member-2\nmember-3,member-9\n",
+        "few_links.csv": "\n".join(links.splitlines()[:20]),
         "homes.csv": "\n".join(["id,lat,lon", *homes]),
         "dblp.xml": dblp_dump(2013),
         "event_multiplex.edges": "\n".join(layered),

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
 from sparklink.api.options.declaration import Option, Options
-from sparklink.api.options.graphs import DemoOptions, IngestOptions, StatsOptions
+from sparklink.api.options.graphs import DemoOptions, IngestOptions, RemoveOptions, StatsOptions
 from sparklink.api.options.layers import LayersOptions, MatchOptions
 from sparklink.api.options.links import (
     EvaluateOptions,
@@ -116,6 +116,7 @@ def _show_location_study(rows: Any, options: dict[str, Any]) -> None:
 COMMANDS = {
     "demo": Command(DemoOptions, _show_demo),
     "ingest": Command(IngestOptions),
+    "remove": Command(RemoveOptions),
     "stats": Command(StatsCommandOptions, _show_stats, display_options=("json",)),
     "recommend": Command(RecommendOptions),
     "score": Command(ScoreOptions),

@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -189,7 +190,7 @@ class ClusterRun(Run):
         def apply(row: pa.RecordBatch) -> Output:
             return function(read_parquet(pa.BufferReader(row["content"][0].as_buffer())))
 
-        return self._apply(apply, self._whole_files(table), schema)
+        return self._apply(apply, self._whole_files(self.reachable(table).patterns), schema)
 
     def scan(
         self,
@@ -211,7 +212,35 @@ class ClusterRun(Run):
             number = int(row["key"][0].as_py().rpartition("/")[2])
             return function(InputSplit(row["content"][0].as_buffer(), *bounds[number]))
 
-        return self._apply(apply, self._whole_files(staged), schema)
+        return self._apply(apply, self._whole_files(staged.patterns), schema)
+
+    def map_files(
+        self, function: Callable[[pa.Buffer], Result], files: Sequence[StoragePath]
+    ) -> list[Result]:
+        remote = [file for file in files if not file.local]
+        if not remote:
+            return super().map_files(function, files)
+        no_rows = pa.table({"none": pa.array([], pa.int32())})
+
+        def apply(row: pa.RecordBatch) -> Output:
+            name = _folder_and_name(row["key"][0].as_py())
+            return no_rows, (name, function(row["content"][0].as_buffer()))
+
+        work = self._whole_files([file.pattern for file in remote])
+        results = dict(self._apply(apply, work, no_rows.schema)[1])
+        # The driver takes its own files, and the empty ones, which Spark passes over.
+        rest = [file for file in files if file.local or _folder_and_name(file.uri) not in results]
+        on_driver = dict(zip(rest, super().map_files(function, rest), strict=True))
+        return [
+            on_driver[file] if file in on_driver else results[_folder_and_name(file.uri)]
+            for file in files
+        ]
+
+    def partition(self, tables: Sequence[StoragePath], key: list[str], count: int) -> StoragePath:
+        shards = self.new_location()
+        rows = reduce(DataFrame.union, map(self.frame, tables)).repartition(count, *key)
+        rows.write.option("maxRecordsPerFile", 0).parquet(shards.uri)
+        return shards
 
     def _beside_heap(self, role: str) -> int:
         """Return the bytes that the container of the "driver" or an "executor" leaves to Python."""
@@ -221,9 +250,9 @@ class ClusterRun(Run):
         sizes = [settings.get(part, "0") for part in parts]
         return sum(int(size if size.isdigit() else to_megabytes(size)) for size in sizes) << 20
 
-    def _whole_files(self, folder: StoragePath) -> DataFrame:
+    def _whole_files(self, patterns: list[str]) -> DataFrame:
         """Return a row for each file, with its path as `key` and its bytes as `content`."""
-        files = self.spark.read.format("binaryFile").load(self.reachable(folder).pattern)
+        files = self.spark.read.format("binaryFile").load(patterns)
         return files.select(F.col("path").alias("key"), "content")
 
     def _apply(
@@ -242,6 +271,11 @@ class ClusterRun(Run):
 
         table = self.save(work.mapInArrow(apply, from_arrow_schema(schema)))  # type: ignore[arg-type]
         return table, checked([notes.value[key] for key in sorted(notes.value)])
+
+
+def _folder_and_name(uri: str) -> tuple[str, ...]:
+    """Return the end of a part's address, which Spark and Hadoop spell alike."""
+    return tuple(uri.split("/")[-2:])
 
 
 def _delete_if_reachable(folder: StoragePath) -> None:

@@ -10,7 +10,7 @@ from pyspark.sql import SparkSession
 
 from sparklink.engine.record import without_secrets
 from sparklink.engine.session import java_cause, jvm
-from sparklink.engine.storage_path import StoragePath
+from sparklink.engine.storage_path import Stamp, StoragePath
 from sparklink.errors import InputError
 
 # Under these schemes a folder cannot be renamed in one step, and a file appears only once closed.
@@ -68,6 +68,12 @@ class HadoopPath(StoragePath):
     def size(self) -> int:
         with self._reporting("reach"):
             return int(self._system.getFileStatus(self._at).getLen())
+
+    def stamp(self) -> Stamp:
+        with self._reporting("reach"):
+            status = self._system.getFileStatus(self._at)
+            modified_ns = status.getModificationTime() * 1_000_000
+            return Stamp(status.getLen(), modified_ns, modified_ns)
 
     def _glob(self) -> list[StoragePath]:
         found = self._system.globStatus(self._at) or []

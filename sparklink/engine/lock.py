@@ -25,23 +25,24 @@ WAITING = "Waiting for another writer"
 Confirm = Callable[[], None]  # raises unless the lock is still held
 
 
-def locked(target: StoragePath) -> AbstractContextManager[Confirm]:
+def locked(target: StoragePath, wait: bool = True) -> AbstractContextManager[Confirm]:
     """Return a context that waits for the target's lock, and holds it until the block ends.
 
     It yields a function that raises if the lock has been lost, as a stalled writer's lease can be.
+    Without `wait`, a lock that another holds is a `BlockingIOError`.
     """
     inside = target.local and target.is_fixed()
     lock = target / LOCK_INSIDE if inside else target.sibling(f".{target.name}.lock")
-    return _system_lock(lock.local) if lock.local else _lease(lock)
+    return _system_lock(lock.local, wait) if lock.local else _lease(lock, wait)
 
 
 @contextmanager
-def _system_lock(path: Path) -> Iterator[Confirm]:
+def _system_lock(path: Path, wait: bool) -> Iterator[Confirm]:
     path.parent.mkdir(parents=True, exist_ok=True)
     while True:
         with open(path, "a") as file:
             with step(WAITING):
-                fcntl.flock(file, fcntl.LOCK_EX)
+                fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
             if os.fstat(file.fileno()).st_nlink:  # Otherwise the last holder has removed it.
                 try:
                     yield lambda: None
@@ -51,7 +52,7 @@ def _system_lock(path: Path) -> Iterator[Confirm]:
 
 
 @contextmanager
-def _lease(lock: StoragePath) -> Iterator[Confirm]:
+def _lease(lock: StoragePath, wait: bool) -> Iterator[Confirm]:
     """Hold a lock on a file system that has no locks of its own.
 
     Each writer files a claim and proceeds if it sees no other, so no atomic create is needed. Two
@@ -72,6 +73,8 @@ def _lease(lock: StoragePath) -> Iterator[Confirm]:
     renewing = threading.Thread(target=renew, daemon=True)
     with step(WAITING):
         while not _claim(lock, own):
+            if not wait:
+                raise BlockingIOError(f"Another writer holds {lock}.")
             time.sleep(random.uniform(0, LEASE_SECONDS / 30))
     renewing.start()
     try:

@@ -17,7 +17,7 @@ import uuid
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,6 +25,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 
+from sparklink.engine.file_set import FileSet
 from sparklink.engine.hadoop import on_hadoop
 from sparklink.engine.machine import machine_memory
 from sparklink.engine.scratch import process_folder
@@ -88,7 +89,9 @@ def part_name(token: str, number: int) -> str:
 def write_parquet(table: pa.Table, path: Path) -> None:
     # Ids are too many for a dictionary to pay, and their statistics prune nothing.
     few_values = [name for name in FEW_VALUES if name in table.schema.names]
-    pq.write_table(table, path, use_dictionary=few_values, write_statistics=few_values)
+    # Event ids often rise with time, so that their range tells an append which parts to read.
+    ranged = [*few_values, "event"]
+    pq.write_table(table, path, use_dictionary=few_values, write_statistics=ranged)
 
 
 def write_parts(parts: Iterable[pa.Table], folder: Path, token: str) -> None:
@@ -169,13 +172,6 @@ class Run(Threads):
         """Return whether the path lies in one of this run's scratch folders."""
         return self.scratch.contains(path) or self.locate(self.disk).contains(path)
 
-    def owned(self, table: StoragePath) -> StoragePath:
-        """Return the table if it is in scratch, or else a copy there, so that it may be moved."""
-        if self.owns(table):
-            return table
-        table.copy_to(copy := self.new_location())
-        return copy
-
     def keep(self, folder: StoragePath) -> StoragePath:
         """Move a result out of this run's scratch, to last as long as the Spark session."""
         kept = self.scratch.sibling(f"sparklink-result-{uuid.uuid4().hex}")
@@ -184,6 +180,12 @@ class Run(Threads):
 
     def fetch(self, source: StoragePath) -> Path:
         """Return a file or folder as a path on the driver's disk. A remote one is copied once."""
+        if isinstance(source, FileSet):
+            links = self.new_path()
+            links.mkdir()
+            for file in source.children():
+                (links / file.name).symlink_to(self.fetch(file))
+            return links
         if source.local:
             return source.local
         if source.uri not in self._fetched:
@@ -196,7 +198,7 @@ class Run(Threads):
         return table
 
     def frame(self, table: StoragePath) -> DataFrame:
-        return self.spark.read.parquet(self.reachable(table).pattern)
+        return self.spark.read.parquet(*self.reachable(table).patterns)
 
     def save(self, frame: DataFrame) -> StoragePath:
         table = self.new_location()
@@ -297,6 +299,29 @@ class Run(Threads):
             lambda own: function(read_input_split(file, own, margin)), ranges, schema
         )
 
+    def map_files(
+        self, function: Callable[[pa.Buffer], Result], files: Sequence[StoragePath]
+    ) -> list[Result]:
+        """Return the function's result for the bytes of each file."""
+
+        def apply(path: Path) -> Result:
+            with pa.memory_map(str(path)) as mapped:
+                return function(mapped.read_buffer())
+
+        return Threads.map(self, apply, [self.fetch(file) for file in files])
+
+    def partition(self, tables: Sequence[StoragePath], key: list[str], count: int) -> StoragePath:
+        """Return the rows of tables with one schema in `count` files, with equal keys in one."""
+        files = [file for table in tables for file in self.files(table)]
+        schema = pq.read_schema(files[0])
+        shards = [files]
+        if count > 1:
+            pieces = self.new_path()
+            pieces.mkdir()
+            split = partial(_split_by_key, pieces, key, count)
+            shards = list(map(list, zip(*self.map(split, list(enumerate(files))), strict=True)))
+        return self._produce(lambda file: (read_parquet(file), None), shards, schema)[0]
+
     def free_shuffles(self) -> None:
         """Free the disk that finished shuffles take.
 
@@ -322,6 +347,8 @@ class Run(Threads):
 
     def files(self, table: StoragePath) -> list[Path]:
         """Return the table's data files in order, as paths on the driver's disk."""
+        if isinstance(table, FileSet):
+            return [self.fetch(file) for file in table.children()]
         path = self.fetch(table)
         return sorted(path.glob("[!._]*")) if path.is_dir() else [path]
 
@@ -332,6 +359,22 @@ def read_parquet(source: Path | pa.BufferReader) -> pa.Table:
     except pa.ArrowInvalid as error:
         name = source.name if isinstance(source, Path) else "A file"
         raise InputError(f"{name} is not readable Parquet: {error}") from None
+
+
+def _split_by_key(
+    folder: Path, key: list[str], count: int, numbered: tuple[int, Path]
+) -> list[Path]:
+    """Split a file's rows by a hash of their key into `count` new files, and return those."""
+    import pandas as pd
+
+    number, file = numbered
+    rows = read_parquet(file)
+    hashes = pd.util.hash_pandas_object(rows.select(key).to_pandas(), index=False).to_numpy()
+    shard_of_row = hashes % count
+    pieces = [folder / f"{shard}-{number}" for shard in range(count)]
+    for shard, piece in enumerate(pieces):
+        write_parquet(rows.filter(shard_of_row == shard), piece)
+    return pieces
 
 
 def read_input_split(file: Path, own: slice, margin: int) -> InputSplit:

@@ -7,8 +7,17 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from sparklink.errors import InputError
+
+
+class Stamp(NamedTuple):
+    """What a write to a file changes. Programs can set back `modified_ns`, but not `changed_ns`."""
+
+    bytes: int
+    modified_ns: int
+    changed_ns: int
 
 
 class StoragePath:
@@ -39,6 +48,15 @@ class StoragePath:
         """The URI with glob characters escaped, since Spark's readers take every path as a glob."""
         return re.sub(r"([][{}*?\\])", r"\\\1", self.uri)
 
+    @property
+    def patterns(self) -> list[str]:
+        """The paths that give Spark's readers this table."""
+        return [self.pattern]
+
+    def is_read_only(self) -> bool:
+        """Return whether it is known, without trying, that nothing can be written here."""
+        return self.local is not None and not os.access(self.local, os.W_OK)
+
     def is_fixed(self) -> bool:
         """Return whether this is a folder that cannot be renamed, so a result must go inside it.
 
@@ -68,6 +86,10 @@ class StoragePath:
 
     def size(self) -> int:
         return self._path.stat().st_size
+
+    def stamp(self) -> Stamp:
+        status = self._path.stat()
+        return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
     def children(self) -> list["StoragePath"]:
         """Return the entries that hold data. As in Hadoop, a leading `.` or `_` hides a name."""

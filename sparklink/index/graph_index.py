@@ -9,16 +9,18 @@ import pyarrow as pa
 
 from sparklink.engine.cluster import on_executors
 from sparklink.engine.jit import Array
-from sparklink.engine.progress import step
+from sparklink.engine.progress import log, step
 from sparklink.engine.run import ROWS_PER_FILE, Run, write_parts
 from sparklink.engine.shared import InMemory
+from sparklink.engine.storage_path import StoragePath
 from sparklink.index.adjacency import Adjacency, build_adjacency
 from sparklink.index.events import Events
 from sparklink.index.from_tables import SOURCE_TABLES, read_events
 from sparklink.index.graph_view import GraphView, ViewOptions
 from sparklink.index.layout import LAYOUT, map_index, write_index
 from sparklink.index.node_ids import id_type
-from sparklink.io.graph import Graph, GraphMetadata
+from sparklink.io.derived import can_keep, is_intact, keep
+from sparklink.io.graph import DERIVED_TABLES, Graph, GraphMetadata
 from sparklink.io.store import confirm_unchanged
 
 BUILD_BYTES_PER_ROW = 120  # an estimate of the memory that indexing takes for each input row
@@ -56,9 +58,14 @@ def indexed_if_large(run: Run, graph: Graph) -> Graph:
 
 
 def open_index(run: Run, graph: Graph) -> GraphIndex:
-    """Return the graph's stored index or, if it has none, build one in this process."""
+    """Return the graph's stored index or, if it has none, build one in this process.
+
+    A stored graph gets to keep the index that is built.
+    """
     with step("Indexing"):
         index = _stored_index(run, graph)
+        if index is None and can_keep(graph) and not graph.metadata.bipartite:
+            index = _load(graph.metadata, run.fetch(_build_tables(run, graph)["index"]) / LAYOUT)
         if index is None:
             index = GraphIndex(*read_events(graph.metadata, _fetch_source_tables(run, graph)))
     confirm_unchanged(graph)
@@ -68,7 +75,7 @@ def open_index(run: Run, graph: Graph) -> GraphIndex:
 def index_opener(run: Run, indexed: Graph) -> Callable[[], GraphIndex]:
     """Return a function that opens the index on any machine. `indexed` came from `with_index`."""
     metadata = indexed.metadata
-    folder = run.share_path(run.fetch(indexed.tables["index"] / LAYOUT))
+    folder = run.share_path(run.fetch(indexed.tables["index"]) / LAYOUT)
     confirm_unchanged(indexed)
     return lambda: _load(metadata, folder.get())
 
@@ -78,9 +85,7 @@ def with_index(run: Run, graph: Graph) -> Graph:
     with step("Indexing"):
         if _stored_index(run, graph):
             return graph
-        folder = _build_tables(run, graph)
-    built = {name: run.locate(folder / name) for name in ("index", "vertices")}
-    return replace(graph, tables=graph.tables | built)
+        return replace(graph, tables=graph.tables | _build_tables(run, graph))
 
 
 def _load(metadata: GraphMetadata, folder: Path) -> GraphIndex:
@@ -91,10 +96,12 @@ def _stored_index(run: Run, graph: Graph) -> GraphIndex | None:
     """Return the stored index, or None if it is missing or damaged."""
     if "index" not in graph.tables:
         return None
-    folder = graph.tables["index"] / LAYOUT
-    if folder.exists():
-        with suppress(EOFError, KeyError, OSError, ValueError):
-            return _load(graph.metadata, run.fetch(folder))
+    table = graph.tables["index"]
+    with suppress(EOFError, KeyError, OSError, ValueError):
+        if is_intact(run, graph, "index"):
+            return _load(graph.metadata, run.fetch(table) / LAYOUT)
+    confirm_unchanged(graph)
+    log.warning("The index %s is damaged or of another layout, and is built again.", table)
     return None
 
 
@@ -102,7 +109,17 @@ def _fetch_source_tables(run: Run, graph: Graph) -> dict[str, Path]:
     return {name: run.fetch(graph.tables[name]) for name in graph.tables.keys() & SOURCE_TABLES}
 
 
-def _build_tables(run: Run, graph: Graph) -> Path:
+def _build_tables(run: Run, graph: Graph) -> dict[str, StoragePath]:
+    """Return a new `index` and `vertices` on the driver's disk. A stored graph keeps copies."""
+    if graph.stored and "index" not in graph.tables:
+        log.info("%s has no index of its present rows, so one is built.", graph.stored.folder)
+    folder = _build_folder(run, graph)
+    built = {name: run.locate(folder / name) for name in sorted(DERIVED_TABLES)}
+    keep(run, graph, built)
+    return built
+
+
+def _build_folder(run: Run, graph: Graph) -> Path:
     """Return a local folder with `index` and `vertices`. On a cluster, a task builds large ones."""
     cluster = on_executors(run, build_bytes(graph))
     share = run.share_path if cluster else InMemory

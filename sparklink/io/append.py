@@ -1,116 +1,284 @@
-"""Adding events to a stored graph.
+"""Adding new inputs to a stored graph.
 
-A batch is what one input file gave, and each stored row has its batch's number. A tally holds the
-counts of some rows, from which the graph's metadata is summed.
+A batch is what one input gave, and each stored row has its batch's number. `union.py` finds the
+rows to add where events have an identity, and `repeats.py` where they have none.
 """
 
-from dataclasses import replace
-from functools import partial
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparklink.engine.file_set import FileSet
 from sparklink.engine.progress import log, step
+from sparklink.engine.record import without_secrets
 from sparklink.engine.run import Output, Run
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError
-from sparklink.io.graph import BATCH, Graph
-from sparklink.io.repeats import without_repeats
-from sparklink.io.tally import Tally, edge_schema, total_metadata, with_defaults
+from sparklink.io.graph import DERIVED_TABLES, Batch, Graph, GraphMetadata
+from sparklink.io.input_files import (
+    FileGroup,
+    InputFile,
+    Selection,
+    batch_key,
+    file_records,
+    name_key,
+)
+from sparklink.io.new_rows import NewRows, StoredEdges, count_by_batch, prepare_rows
+from sparklink.io.read_options import ReadOptions
+from sparklink.io.removals import Removals
+from sparklink.io.repeats import unrepeated_rows
+from sparklink.io.store import verify
+from sparklink.io.tally import Tally, edge_schema, rows_by_batch, schema_of, with_tallies
+from sparklink.io.union import unseen_events
 
-# The stored edges are compacted once they have SPARE_FILES more files than their rows warrant.
-SPARE_FILES = 32
-MIN_ROWS_PER_FILE = 100_000
+
+@dataclass(frozen=True)
+class Appended:
+    """The joint graph, which is None if nothing changes, and what became of the rows read."""
+
+    graph: Graph | None
+    added: int = 0
+    passed_over: int = 0  # because the graph or another input had them
+    removed: int = 0  # because they are of a removed node or pair
 
 
-def appended(run: Run, old: Graph | None, new: Graph) -> Graph | None:
-    """Return both graphs as one, or None if the new one adds nothing."""
-    schema = _joint_schema(old or new, new)  # The first append has only its own schema.
-    old_batches = old.metadata.batches if old else []
-    batches = old_batches + new.metadata.batches
-    has_exact_times = "time" in schema.names and not new.metadata.in_years
+def append_rows(
+    run: Run, old: Graph | None, new: Graph, selection: Selection, options: ReadOptions
+) -> Appended:
+    """Return the result of adding `new`, which was read from the selection, to a stored graph."""
     with step("Appending"):
-        old_edges = [_edges_in_schema(run, old, schema)] if old else []
-        conform = partial(_conform, schema, first_batch=len(old_batches))
-        new_edges, tallies = run.transform(conform, new.tables["edges"], schema)
-        all_edges = [*old_edges, new_edges]
-        remainder = without_repeats(run, all_edges, batches, len(old_batches), has_exact_times)
-        if remainder is not None:  # Some rows may be repeats, so the rest is tallied again.
-            unseen, batches = remainder
-            new_edges, tallies = run.transform(partial(_conform, schema), unseen, schema)
-        added_rows = sum(tally.rows for tally in tallies)
-        if added_rows < new.metadata.rows:
-            log.info(
-                "%s rows were added before, and are left out.",
-                f"{new.metadata.rows - added_rows:,}",
-            )
-        attributes, attributes_changed = _joint_attributes(run, old, new, schema.field("src").type)
-        if not added_rows and not attributes_changed:
-            return None
-        # Joining moves the files, so those of the stored graph are copied to scratch first.
-        tables = {"edges": run.concatenate([*map(run.owned, old_edges), new_edges])}
-    if attributes:
-        tables["attributes"] = attributes
-    if old:
-        tallies.append(Tally.of_graph(old.metadata))
-    skipped = sum(batch["skipped"] for batch in batches)
-    metadata = total_metadata(tallies, schema, skipped_rows=skipped, batches=batches)
-    return replace(new, metadata=metadata, tables=tables, stored=None)
+        schema = _joint_schema(run, old, new)
+        base = (old or new).metadata
+        stored = StoredEdges(run, old, _stored_batches(run, old), schema)
+        numbers, batches, groups = _new_batches(new, selection, len(stored.batches))
+        removals = _removals(run, old)
+        rows = prepare_rows(run, new.tables["edges"], schema, numbers, batches, removals)
+        if base.has_event_identity:
+            table, tallies = unseen_events(run, stored, rows)
+            holds: dict[int, tuple[int, ...]] = {}
+        else:
+            records = base.input_files
+            present = {records[name_key(file.name)]["batch"] for file in selection.unread}
+            table, tallies, holds = unrepeated_rows(run, stored, rows, present)
+            _require_growth(groups, holds)
+        added = sum(tally.rows for tally in tallies)
+        counts = Appended(None, added, rows.rows - added, new.metadata.rows - rows.rows)
+        attributes = _joint_attributes(run, old, new, schema, removals)
+        if not added and not attributes:
+            return counts
+
+        tables = _source_tables(old) | {"edges": _joint_edges(stored, table)}
+        if attributes:
+            tables["attributes"] = attributes
+        all_batches = _record(stored.batches, rows, rows_by_batch(tallies), holds)
+        files = _files_by_batch(groups, selection.unread, base, run, options)
+        metadata = with_tallies(
+            base,
+            [*tallies, Tally.of_graph(base)] if old else tallies,
+            schema,
+            batches=all_batches,
+            skipped_rows=sum(batch["skipped"] for batch in all_batches),
+            input_files=files,
+        )
+    return replace(counts, graph=Graph(run.connect, metadata, tables))
 
 
-def _edges_in_schema(run: Run, graph: Graph, schema: pa.Schema) -> StoragePath:
-    """Return the graph's edges, rewritten only for a wider schema or to merge many small files."""
-    edges = graph.tables["edges"]
-    metadata = graph.metadata
-    has_few_files = len(edges.children()) <= SPARE_FILES + metadata.rows // MIN_ROWS_PER_FILE
-    if has_few_files and edge_schema(metadata.integer_ids, metadata.columns) == schema:
-        return edges
-    rewritten, _ = run.transform(partial(_conform, schema), edges, schema)
-    return rewritten
+def append_attributes(run: Run, old: Graph, listed: Graph) -> Appended:
+    """Return the result of adding only the attributes of `listed` to a stored graph."""
+    schema = schema_of(old.metadata)
+    attributes = _joint_attributes(run, old, listed, schema, _removals(run, old))
+    if not attributes:
+        return Appended(None)
+    metadata = replace(old.metadata, batches=_stored_batches(run, old))
+    return Appended(Graph(run.connect, metadata, _source_tables(old) | {"attributes": attributes}))
 
 
-def _joint_schema(old: Graph, new: Graph) -> pa.Schema:
-    """Return the schema that holds the edges of both graphs, or refuse to join them."""
-    if old.metadata.papers or new.metadata.papers:
+def require_edge_tables(metadata: GraphMetadata) -> None:
+    if metadata.papers:
         raise InputError(
             "`append` takes edge tables. New papers can merge authors that were apart, so ingest "
             "all papers again with `overwrite`."
         )
+
+
+def _joint_schema(run: Run, old: Graph | None, new: Graph) -> pa.Schema:
+    """Return the schema that holds the edges of both graphs, or refuse to join them."""
+    require_edge_tables(new.metadata)
+    if not old:
+        return schema_of(new.metadata)
+    had, has = old.metadata, new.metadata
     for role in ("time", "layer"):
-        if (role in old.metadata.columns) != (role in new.metadata.columns):
-            has, lacks = ("graph", "input") if role in old.metadata.columns else ("input", "graph")
+        if (role in had.columns) != (role in has.columns):
+            one, other = ("graph", "input") if role in had.columns else ("input", "graph")
             hint = " `layer_per_file` names a layer after its file." if role == "layer" else ""
-            raise InputError(f"The {has} has a {role} column, and the {lacks} has none.{hint}")
-    if old.metadata.in_years != new.metadata.in_years:
+            raise InputError(f"The {one} has a {role} column, and the {other} has none.{hint}")
+    if had.in_years != has.in_years:
         raise InputError("One of the graph and the input counts time in years, the other in dates.")
-    integers = old.metadata.integer_ids and new.metadata.integer_ids
-    return edge_schema(integers, {*old.metadata.columns, *new.metadata.columns})
+    if had.has_events and not has.has_events:
+        raise InputError(
+            "The graph has event ids, and the input has none. Give its column of ids the role "
+            "event in `columns`, or build the graph anew with `columns` that leave the ids out."
+        )
+    if has.has_events and not had.has_events:
+        log.warning("The graph has no event ids, so those of the input are not used.")
+    integers = had.integer_ids and (has.integer_ids or _ids_are_integers(run, new))
+    return edge_schema(integers, {*schema_of(had).names, *has.columns})
 
 
-def _conform(schema: pa.Schema, rows: pa.Table, first_batch: int = 0) -> Output:
-    """Return the rows in the schema, with `first_batch` added to their batch numbers."""
-    columns = {name: rows[name] for name in rows.schema.names}
-    edges = with_defaults(columns | {BATCH: pc.add(rows[BATCH], first_batch)}, schema)
-    return edges, Tally.of(edges)
+def _ids_are_integers(run: Run, graph: Graph) -> bool:
+    """Return whether each of the graph's text ids is an integer, written as integers are."""
+
+    def check(rows: pa.Table) -> Output:
+        ids = [rows[name] for name in ("src", "dst", "id") if name in rows.schema.names]
+        try:
+            return rows[:0], all(c.cast(pa.int64()).cast(c.type).equals(c) for c in ids)
+        except pa.ArrowInvalid:
+            return rows[:0], False
+
+    tables = [graph.tables[name] for name in ("edges", "attributes") if name in graph.tables]
+    return all(all(run.transform(check, table, run.schema(table))[1]) for table in tables)
+
+
+def _source_tables(graph: Graph | None) -> dict[str, StoragePath]:
+    tables = graph.tables if graph else {}
+    return {name: table for name, table in tables.items() if name not in DERIVED_TABLES}
+
+
+def _removals(run: Run, graph: Graph | None) -> Removals | None:
+    if not graph or "removed" not in graph.tables:
+        return None
+    verify(run, graph, "removed", graph.tables["removed"].children())
+    return Removals.of(run, graph)
+
+
+def _stored_batches(run: Run, graph: Graph | None) -> list[Batch]:
+    """Return the graph's batches. Format 1 does not say how many rows are stored under each."""
+    if not graph:
+        return []
+    batches = graph.metadata.batches
+    if all("stored" in batch or "holds" not in batch for batch in batches):
+        return batches
+    counts = count_by_batch(run, graph)
+    return [batch | {"stored": counts[number]} for number, batch in enumerate(batches)]
+
+
+def _new_batches(
+    new: Graph, selection: Selection, first: int
+) -> tuple[list[int], dict[int, Batch], dict[int, FileGroup]]:
+    """Merge the batches that were read into one for each input, numbered from `first`.
+
+    Return the new number of each batch that was read, and the records and files by new number.
+    """
+    group_of: dict[str, FileGroup] = {}
+    for group in selection.groups:
+        names = [file.name for file in group.files]
+        folder = without_secrets(str(group.files[0].path.sibling(".")))
+        group_of |= dict.fromkeys([*names, folder] if len(names) > 1 else names, group)
+    numbers: list[int] = []
+    batches: dict[int, Batch] = {}
+    number_of: dict[object, int] = {}
+    groups = {}
+    for position, read in enumerate(new.metadata.batches):
+        found = group_of.get(read["source"])
+        # A stored graph is one input, whatever it was read from.
+        identity = "graph" if new.stored else ("files", id(found)) if found else position
+        number = number_of.setdefault(identity, first + len(number_of))
+        numbers.append(number)
+        source = str(new.stored.folder) if new.stored else found.source if found else read["source"]
+        blank = {"source": without_secrets(source), "rows": 0, "span": [], "skipped": 0}
+        batch = batches.setdefault(number, blank)
+        times = [*batch["span"], *read["span"]]
+        batch["span"] = [min(times), max(times)] if times else []
+        batch["rows"] += read.get("stored", read["rows"])
+        batch["skipped"] += read["skipped"]
+        if found:
+            groups[number] = found
+    return numbers, batches, groups
+
+
+def _require_growth(groups: dict[int, FileGroup], holds: dict[int, tuple[int, ...]]) -> None:
+    """Refuse to add again the unchanged files of a folder in which another file has changed."""
+    for number, group in groups.items():
+        if group.has_unchanged and number not in holds:
+            raise InputError(
+                f"The files of {group.source} were read as one table, and rows of it have since "
+                "been changed or deleted. Without exact times or event ids, its new rows cannot "
+                "be told from the old. Append only the new files, or ingest with `overwrite`."
+            )
+
+
+def _joint_edges(stored: StoredEdges, added: StoragePath) -> StoragePath:
+    """Return the stored edges and the added ones. Only a wider schema rewrites the stored parts."""
+    if not stored.graph:
+        return added
+    edges = stored.graph.tables["edges"]
+    if schema_of(stored.graph.metadata) == stored.schema:
+        return FileSet(edges, [*edges.children(), *added.children()])
+    rewritten = stored.read(edges.children())
+    assert rewritten
+    return stored.run.concatenate([rewritten.table, added])
+
+
+def _record(
+    earlier: Sequence[Batch], new: NewRows, added: Counter[int], holds: dict[int, tuple[int, ...]]
+) -> list[Batch]:
+    """Return the records of all batches. An input's earlier bad rows do not count again."""
+    skipped = Counter[str]()
+    for batch in earlier:
+        skipped[batch_key(batch)] += batch["skipped"]
+    batches = list(earlier)
+    for number, batch in new.batches.items():
+        is_version = added[number] < batch["rows"]
+        counted = skipped[batch_key(batch)] if is_version else 0
+        newly_skipped = max(batch["skipped"] - counted, 0) if added[number] else 0
+        record = batch | {"stored": added[number], "skipped": newly_skipped}
+        batches.append(record | {"holds": list(holds[number])} if number in holds else record)
+    return batches
+
+
+def _files_by_batch(
+    groups: dict[int, FileGroup],
+    unread: Sequence[InputFile],
+    base: GraphMetadata,
+    run: Run,
+    options: ReadOptions,
+) -> dict[str, dict]:
+    """Return the records of all files so far, with new stamps for those that were only touched."""
+    records = dict(base.input_files)
+    for file in unread:
+        key = name_key(file.name)
+        records[key] = records[key] | file.stamp._asdict()
+    read = [(file, number) for number, group in groups.items() for file in group.files]
+    return records | file_records(run, read, options)
 
 
 def _joint_attributes(
-    run: Run, old: Graph | None, new: Graph, id_type: pa.DataType
-) -> tuple[StoragePath | None, bool]:
-    """Return the attributes of both graphs, and whether they differ from the stored ones.
+    run: Run, old: Graph | None, new: Graph, schema: pa.Schema, removals: Removals | None
+) -> StoragePath | None:
+    """Return the attributes of both graphs, or None if they are the stored ones.
 
     A node that the new input lists replaces its earlier row.
     """
-    tables = []
-    for graph in (old, new):
-        if graph and "attributes" in graph.tables:
-            table = run.collect(graph.tables["attributes"])
-            tables.append(table.set_column(0, "id", table["id"].cast(id_type)).sort_by("id"))
-    if not tables:
-        return None, False
-    earlier, later = tables[0], tables[-1]  # One table is both, and then replaces itself.
-    kept = earlier.filter(~pc.field("id").isin(later["id"]))
+    id_type = schema.field("src").type
+    has_new_ids = old is not None and schema_of(old.metadata).field("src").type != id_type
+
+    def read(graph: Graph | None) -> pa.Table:
+        if not graph or "attributes" not in graph.tables:
+            return pa.table({"id": pa.array([], id_type)})
+        table = run.collect(graph.tables["attributes"])
+        return table.set_column(0, "id", table["id"].cast(id_type)).sort_by("id")
+
+    if "attributes" not in new.tables and not has_new_ids:
+        return None
+    if old and "attributes" in old.tables:
+        verify(run, old, "attributes", old.tables["attributes"].children())
+    earlier, later = read(old), read(new)
+    if removals:
+        later = later.filter(~removals.covers_nodes(later["id"]))
+    kept = earlier.filter(pc.invert(pc.is_in(earlier["id"], later["id"].combine_chunks())))
     joint = pa.concat_tables([kept, later], promote_options="default").sort_by("id")
-    had_attributes = "attributes" in (old or new).tables
-    is_unchanged = had_attributes and earlier.to_pandas().equals(joint.to_pandas())
-    return run.put(joint), not is_unchanged
+    is_unchanged = not has_new_ids and earlier.to_pandas().equals(joint.to_pandas())
+    return None if is_unchanged or not len(joint) else run.put(joint)

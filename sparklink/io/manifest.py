@@ -18,14 +18,16 @@ from sparklink.errors import InputError
 from sparklink.version import __version__
 
 MANIFEST = "_sparklink.json"
+JOURNAL = "_journal.json"  # lists the files of a change to a graph, until that is complete
 UNFINISHED = "unfinished"  # the kind of a folder whose first writer has not committed
 LIBRARIES = ("graphframes-py", "numba", "numpy", "pyarrow", "xgboost", "xgboost-cpu")
 
 
-def build_manifest(run: Run, kind: str, **contents: Any) -> bytes:
+def build_manifest(run: Run, kind: str, *, anonymous: bool = False, **contents: Any) -> bytes:
     """Return the manifest of an output of this kind, with what `contents` say about it.
 
-    Spark's properties stay out, because credentials are among them.
+    Spark's properties stay out, because credentials are among them. An `anonymous` manifest
+    leaves out the options, inputs and steps too, since even a file's name may be a person's.
     """
     record = current_record()
     context = SparkContext._active_spark_context
@@ -43,19 +45,39 @@ def build_manifest(run: Run, kind: str, **contents: Any) -> bytes:
         "seconds": round(time.time() - record.started, 2),
         "step_seconds": {label: round(seconds, 2) for label, seconds in record.seconds.items()},
     }
+    if anonymous:
+        about_run |= {"options": {}, "inputs": [], "step_seconds": {}}
     manifest = {"kind": kind, "sparklink": __version__, **contents, "run": about_run}
     return json.dumps(manifest, indent=1).encode()
 
 
 def read_manifest(folder: StoragePath) -> dict[str, Any]:
     """Return the folder's manifest, which is empty if sparklink did not write the folder."""
-    file = folder / MANIFEST
-    if not (folder.is_folder() and file.exists()):
+    if not folder.is_folder():
         return {}
+    # Where replacing a manifest takes two renames, the old one stands between them.
+    for name in (MANIFEST, f".{MANIFEST}.old", MANIFEST):
+        try:
+            return dict(json.loads((folder / name).read_text()))
+        except FileNotFoundError:
+            continue
+        except (ValueError, TypeError):
+            raise InputError(f"{folder / name} is damaged.") from None
+    return {}
+
+
+def version_of(manifest: dict[str, Any]) -> str:
+    """Return the id of the run that wrote the manifest."""
+    return str(manifest.get("run", {}).get("id"))
+
+
+def leftovers(folder: StoragePath, manifest: dict[str, Any]) -> list[str]:
+    """Return the paths in a graph's folder that only an unfinished change accounts for."""
     try:
-        return dict(json.loads(file.read_text()))
-    except (ValueError, TypeError):
-        raise InputError(f"{file} is damaged.") from None
+        journal = json.loads((folder / JOURNAL).read_text())
+    except (FileNotFoundError, ValueError):  # A writer adds nothing before its journal is whole.
+        return []
+    return list(journal["retired" if journal["version"] == version_of(manifest) else "added"])
 
 
 def manifest_beside(file: StoragePath) -> StoragePath:

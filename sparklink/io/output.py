@@ -119,14 +119,15 @@ class Destination:
         with locked(self.location) as self._confirm:
             try:
                 recover(self.location)
+                if self.location.is_folder():
+                    recover(self.location / MANIFEST)
                 yield self._confirm
             finally:
                 self._confirm = None
 
     def _write_folder(self, folder: StoragePath, kind: str, **metadata: Any) -> StoragePath:
-        (folder / MANIFEST).write(
-            build_manifest(self.run, kind, **metadata, entries=folder.names())
-        )
+        contents = {"entries": folder.names(), **metadata}
+        (folder / MANIFEST).write(build_manifest(self.run, kind, **contents))
         if not self.location:
             return self.run.keep(folder)
         with self.lock() as confirm:

@@ -8,12 +8,20 @@ from sparklink.engine.run import Run
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError
 from sparklink.io.catalog import CatalogTable
-from sparklink.io.manifest import MANIFEST, UNFINISHED, manifest_beside, read_manifest
+from sparklink.io.manifest import (
+    JOURNAL,
+    MANIFEST,
+    UNFINISHED,
+    leftovers,
+    manifest_beside,
+    read_manifest,
+)
 
 FILE_SUFFIXES = (".csv", ".html", ".htm")  # of the outputs that are single files
 ADDED_BY_OTHER_PROGRAMS = r"\.DS_Store|_SUCCESS|\..*\.crc"
 LEFT_BY_A_DEAD_WRITER = (
-    r"(attributes|classifier|edges|index|papers|vertices)-[0-9a-f]{12}(\.json)?|\..*\.(new|old)"
+    r"(attributes|classifier|edges|index|papers|removed|vertices)-[0-9a-f]{12}(\.json)?"
+    r"|\..*\.(new|old)"
 )
 
 
@@ -65,7 +73,13 @@ def _check_folder(folder: StoragePath, manifest: dict[str, Any], kind: str | Non
         raise InputError(f"{folder} is a folder that sparklink did not write; it stays.")
     if kind and kind != manifest["kind"]:
         raise InputError(f"{folder} holds a {manifest['kind']}, not a {kind}; it stays.")
-    written = {*manifest.get("entries", ()), MANIFEST, LOCK_INSIDE}
+    written = {
+        *manifest.get("entries", ()),
+        MANIFEST,
+        JOURNAL,
+        LOCK_INSIDE,
+        *leftovers(folder, manifest),
+    }
     for name in set(folder.names()) - written:
         if not re.fullmatch(f"{ADDED_BY_OTHER_PROGRAMS}|{LEFT_BY_A_DEAD_WRITER}", name):
             raise InputError(

@@ -1,206 +1,144 @@
-"""Telling which rows of new inputs a stored graph already has.
+"""Finding repeated inputs where events have no identity: only years or no time, and no ids.
 
-A batch is what one input gave. The manifest records each batch's `source`, and the `rows` and time
-`span` of the whole input. If some of its rows were stored before, `holds` lists the batches that
-have them. The records suggest which earlier batches a new one overlaps, the rows confirm it, and
-the rows of the overlapped batches are then subtracted from the new one.
+An equal row may then be a new event. So rows are passed over only if the new input holds all the
+rows of an earlier one, and either has no others or has that one's name. The rows of an input are
+stored under its own batch and under those that its record lists as `holds`.
 """
 
-from collections.abc import Iterable
-from functools import reduce
-from itertools import product
-from typing import Any, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
+import pyarrow.compute as pc
 
-from sparklink.engine.run import Run
+from sparklink.engine.run import Output, Run
 from sparklink.engine.storage_path import StoragePath
-from sparklink.io.graph import BATCH
-from sparklink.io.readers.inputs import UNNAMED
-
-Batch = dict[str, Any]
-BatchPairs = set[tuple[int, int]]  # the numbers of an earlier batch and of a new one
-
-
-class PossibleOverlaps(NamedTuple):
-    """What the batches' records suggest. Only `versions` need no proof from the rows."""
-
-    copies: BatchPairs  # as many rows, over the same span
-    versions: BatchPairs  # the same source again, with exact times
-    grown: BatchPairs  # the same source again, without exact times
-    wider: BatchPairs  # another source with more rows, whose span covers the earlier one
+from sparklink.io.graph import BATCH, Batch
+from sparklink.io.input_files import batch_key
+from sparklink.io.new_rows import NewRows, StoredEdges, merged
+from sparklink.io.row_codes import Codes, Mask, occurrences, row_codes
+from sparklink.io.tally import Tally
 
 
-class Overlaps(NamedTuple):
-    """The confirmed overlaps of the new batches. One that only copies another is left out."""
+class Repeat(NamedTuple):
+    """The claim that a new batch has every row of some earlier ones, at least as often."""
 
-    holds: dict[int, set[int]]  # for each new batch, the batches whose rows it repeats
-    extends: dict[int, int]  # for a new batch, the earlier one of the same source
+    new: int
+    earlier: tuple[int, ...]
 
 
-def without_repeats(
-    run: Run, tables: list[StoragePath], batches: list[Batch], first_new: int, timed: bool
-) -> tuple[StoragePath, list[Batch]] | None:
-    """Return the unseen rows of the last table and the batches to record, or None if all are new.
+def unrepeated_rows(
+    run: Run, stored: StoredEdges, new: NewRows, still_present: Collection[int]
+) -> tuple[StoragePath, list[Tally], dict[int, tuple[int, ...]]]:
+    """Return the new rows without repeats, their tallies, and the batches that new ones repeat.
 
-    The batches from number `first_new` on are those of the last table.
+    The inputs of the batches `still_present` were listed unchanged, so none has a new version.
     """
-    possible = _possible_overlaps(batches, first_new, timed)
-    if not any(possible):
-        return None
-    new_rows = run.frame(tables[-1])
-    all_rows = reduce(DataFrame.union, map(run.frame, tables))
-    overlaps = _confirm(run, possible, batches, first_new, all_rows, new_rows)
-    unseen = _unseen_rows(run, all_rows.where(F.col(BATCH) < first_new), new_rows, overlaps.holds)
-    unseen_counts = {row[BATCH]: row["count"] for row in unseen.groupBy(BATCH).count().collect()}
-    recorded, new_numbers = _record(batches, first_new, overlaps, unseen_counts)
-    renumbered = unseen.withColumn(BATCH, F.lit(new_numbers)[F.col(BATCH)])
-    return run.save(renumbered), recorded
+    sizes = {number: stored_rows(batch) for number, batch in enumerate(stored.batches)}
+    sizes |= new.rows_by_batch
+    claims = list(_possible_repeats(stored.batches, new, sizes, still_present))
+    if not claims:
+        return new.table, new.tallies, {}
+    wanted = sorted({number for claim in claims for number in claim.earlier})
+    parts = stored.parts_within(BATCH, [(number, number) for number in wanted])
+    earlier = stored.read(parts, partial(_in_batches, wanted))
+    shards = merged(run, earlier, new, ["src", "dst"])
+    _, refuted = run.transform(partial(_refute, claims), shards, new.schema)
+    confirmed = set(claims).difference(*refuted)
 
-
-def _possible_overlaps(batches: list[Batch], first_new: int, timed: bool) -> PossibleOverlaps:
-    """Return the pairs of batches whose records suggest an overlap. `timed` means exact times."""
-    possible = PossibleOverlaps(set(), set(), set(), set())
-    with_rows = [number for number, batch in enumerate(batches) if batch["rows"]]
-    new_with_rows = [number for number in with_rows if number >= first_new]
-    for old, new in product(with_rows, new_with_rows):
-        earlier, later = batches[old], batches[new]
-        if old < new and (earlier["rows"], earlier["span"]) == (later["rows"], later["span"]):
-            possible.copies.add((old, new))
-        same_source = old < first_new and earlier["source"] == later["source"]
-        if same_source and _spans_meet(earlier["span"], later["span"]):
-            # Without exact times an equal row may be a new event, unless all earlier ones recur.
-            if timed and later["source"] != UNNAMED:
-                possible.versions.add((old, new))
-            else:
-                possible.grown.add((old, new))
-        elif timed and later["rows"] > earlier["rows"] and _covers(later["span"], earlier["span"]):
-            possible.wider.add((old, new))
-    return possible
-
-
-def _spans_meet(first: list[float], second: list[float]) -> bool:
-    """Return whether two spans share a moment. Inputs without time have empty spans, which do."""
-    return not first or (first[0] <= second[1] and second[0] <= first[1])
-
-
-def _covers(outer: list[float], inner: list[float]) -> bool:
-    return outer[0] <= inner[0] and inner[1] <= outer[1]
-
-
-def _confirm(
-    run: Run,
-    possible: PossibleOverlaps,
-    batches: list[Batch],
-    first_new: int,
-    all_rows: DataFrame,
-    new_rows: DataFrame,
-) -> Overlaps:
-    """Return those of the possible overlaps that the rows bear out."""
-    # The rows of an input are stored under its own batch and under those that it holds.
-    stored_under = [{number, *batch.get("holds", ())} for number, batch in enumerate(batches)]
-    copied_parts = {(part, new) for old, new in possible.copies for part in stored_under[old]}
-    recurs = _recurs_in_full(run, all_rows, new_rows, copied_parts | possible.grown)
-    copies = {
-        new
-        for old, new in possible.copies
-        if all(recurs.get((part, new), True) for part in stored_under[old])
-    }
-    extending = possible.versions | {pair for pair in possible.grown if recurs.get(pair)}
-    extending = {(old, new) for old, new in extending if new not in copies}
-
-    wider = {pair for pair in possible.wider if copies.isdisjoint(pair)}
-    one_row_each = all_rows.dropDuplicates([BATCH])  # That rules out most pairs cheaply.
-    for rows in (one_row_each, all_rows):
-        recurs = _recurs_in_full(run, rows, new_rows, wider)
-        wider = {pair for pair in wider if recurs.get(pair)}
-
-    # The smaller new batches come first, so that a larger one inherits all that they hold.
-    for old, new in sorted(extending | wider, key=lambda pair: batches[pair[1]]["rows"]):
-        stored_under[new] |= stored_under[old]
-    kept = [new for new in range(first_new, len(batches)) if new not in copies]
-    return Overlaps(
-        holds={new: stored_under[new] - {new} for new in kept},
-        extends={new: old for old, new in sorted(extending)},
+    # Of several repeats, the largest comes last and counts.
+    by_size = sorted(
+        confirmed, key=lambda claim: (sum(map(sizes.__getitem__, claim.earlier)), claim)
     )
+    repeated = {claim.new: claim.earlier for claim in by_size}
+    subtract = partial(_subtract, new.first_batch, repeated)
+    table, tallies = run.transform(subtract, shards, new.schema)
+    holds: dict[int, tuple[int, ...]] = {}
+    for number, numbers in sorted(repeated.items()):
+        holds[number] = tuple(
+            sorted({*numbers, *(n for old in numbers for n in holds.get(old, ()))})
+        )
+    return table, tallies, holds
 
 
-def _rows_for_pairs(run: Run, rows: DataFrame, pairs: Iterable[tuple[int, int]]) -> DataFrame:
-    """Return each earlier batch's rows once for each new batch that it is paired with.
-
-    The column `earlier` has the rows' own batch, and the batch column has the new one.
-    """
-    earlier, new = zip(*sorted(pairs), strict=True)
-    table = pa.table({"earlier": pa.array(earlier, pa.int32()), BATCH: pa.array(new, pa.int32())})
-    paired = F.broadcast(run.frame(run.put(table)))
-    return rows.withColumnRenamed(BATCH, "earlier").join(paired, "earlier", "inner")
+def stored_rows(batch: Batch) -> int:
+    """Return the number of rows that are stored under the batch."""
+    return int(batch["stored" if "stored" in batch else "rows"])
 
 
-def _recurs_in_full(
-    run: Run, rows: DataFrame, new_rows: DataFrame, pairs: BatchPairs
-) -> dict[tuple[int, int], bool]:
-    """Return, by pair, whether the new batch has each row of the earlier one at least as often.
+def _possible_repeats(
+    stored: Sequence[Batch], new: NewRows, sizes: Mapping[int, int], still_present: Collection[int]
+) -> Iterator[Repeat]:
+    """Yield the repeats that the batches' records leave possible."""
+    batches = dict(enumerate(stored)) | new.batches
+    contents = {n: tuple(sorted({n, *batch.get("holds", ())})) for n, batch in batches.items()}
+    total = {n: sum(sizes[held] for held in content) for n, content in contents.items()}
+    by_total, by_name = defaultdict(list), defaultdict(list)
+    for number, batch in batches.items():
+        if total[number]:
+            by_total[total[number]].append(number)
+        if total[number] and number < new.first_batch and number not in still_present:
+            by_name[batch_key(batch)].append(number)
 
-    A pair is left out if its earlier batch has no rows of its own.
-    """
-    if not pairs:
-        return {}
-    columns = new_rows.columns
-    earlier_rows = _rows_for_pairs(run, rows, pairs)
-    earlier_counts = earlier_rows.groupBy("earlier", *columns).agg(F.count("*").alias("before"))
-    new_counts = new_rows.groupBy(*columns).agg(F.count("*").alias("now"))
-    counts = earlier_counts.join(new_counts, columns, "left")
-    recurs = F.coalesce("now", F.lit(0)) >= F.col("before")
-    by_pair = counts.groupBy("earlier", BATCH).agg(F.every(recurs)).collect()
-    return {(old, new): in_full for old, new, in_full in by_pair}
-
-
-def _unseen_rows(
-    run: Run, stored_rows: DataFrame, new_rows: DataFrame, holds: dict[int, set[int]]
-) -> DataFrame:
-    """Return each new batch's rows, less those of the batches that it holds.
-
-    A new batch that holds other new ones waits for them, so that no row is subtracted twice.
-    """
-    unseen = new_rows.limit(0)
-    waiting = set(holds)
-    while ready := {new for new in waiting if waiting.isdisjoint(holds[new])}:
-        rows = new_rows.where(F.col(BATCH).isin(*ready))
-        pairs = {(old, new) for new in ready for old in holds[new]}
-        if pairs:
-            repeated = _rows_for_pairs(run, stored_rows.union(unseen), pairs)
-            rows = rows.exceptAll(repeated.select(new_rows.columns))
-        unseen = run.frame(run.save(unseen.union(rows)))
-        waiting -= ready
-    return unseen
+    for number, batch in new.batches.items():
+        copies = [
+            contents[old]
+            for old in by_total[total[number]]
+            if old < number and batches[old].get("id_sums", batch["id_sums"]) == batch["id_sums"]
+        ]
+        versions = [contents[old] for old in by_name[batch_key(batch)]]
+        all_versions = tuple(sorted({held for version in versions for held in version}))
+        for earlier in {*copies, *versions, all_versions}:
+            if 0 < sum(sizes[held] for held in earlier) <= total[number]:
+                yield Repeat(number, earlier)
 
 
-def _record(
-    batches: list[Batch], first_new: int, overlaps: Overlaps, unseen_counts: dict[int, int]
-) -> tuple[list[Batch], list[int]]:
-    """Return the batches to record, and each given batch's number among them.
+def _in_batches(numbers: Sequence[int], rows: pa.Table) -> pa.ChunkedArray:
+    return pc.is_in(rows[BATCH], pa.array(numbers, pa.int32()))
 
-    A batch that extends an earlier one is merged into it.
-    """
-    holds, extends = overlaps
-    separate = [new for new in holds if new not in extends and batches[new]["rows"]]
-    recorded = batches[:first_new] + [batches[new] for new in separate]
-    numbers = list(range(len(batches)))
-    for new, old in extends.items():
-        numbers[new] = old
-    for position, new in enumerate(separate):
-        numbers[new] = first_new + position
 
-    merged = unseen_counts.keys() & extends.keys()
-    for new in (*separate, *merged):
-        batch = batches[new]
-        if new in extends:
-            earlier = recorded[numbers[new]]
-            times = earlier["span"] + batch["span"]
-            span = [min(times), max(times)] if times else []
-            batch = batch | {"rows": earlier["rows"] + unseen_counts[new], "span": span}
-        held = sorted({numbers[part] for part in holds[new]} - {numbers[new]})
-        recorded[numbers[new]] = batch | {"holds": held} if held else batch
-    return recorded, numbers
+class _Shard:
+    """The rows of a shard as codes, batch by batch."""
+
+    def __init__(self, rows: pa.Table) -> None:
+        self.rows = rows.sort_by(BATCH)
+        self.batches = self.rows[BATCH].to_numpy()
+        self._codes = row_codes(self.rows, [name for name in rows.schema.names if name != BATCH])
+
+    def span(self, batch: int) -> slice:
+        return slice(*np.searchsorted(self.batches, [batch, batch + 1]))
+
+    def codes(self, batches: Sequence[int]) -> Codes:
+        return np.concatenate([self._codes[self.span(batch)] for batch in batches])
+
+    def matched(self, claim: Repeat) -> Mask:
+        """Return a mask of the new batch's rows that pair off with rows of the earlier ones."""
+        own = self.codes([claim.new])
+        earlier = np.sort(self.codes(claim.earlier))
+        copies = np.searchsorted(earlier, own, "right") - np.searchsorted(earlier, own, "left")
+        return occurrences(own) < copies
+
+
+def _refute(claims: Sequence[Repeat], rows: pa.Table) -> Output:
+    """Return no rows, and the claims that the shard's rows contradict."""
+    shard = _Shard(rows)
+    sizes = Counter(shard.batches.tolist())
+    refuted = [
+        claim
+        for claim in claims
+        if shard.matched(claim).sum() < sum(sizes[batch] for batch in claim.earlier)
+    ]
+    return rows[:0], refuted
+
+
+def _subtract(first_batch: int, repeated: Mapping[int, tuple[int, ...]], rows: pa.Table) -> Output:
+    """Return the shard's new rows, less those of the batches that they repeat, and a tally."""
+    shard = _Shard(rows)
+    is_added = shard.batches >= first_batch
+    for number, earlier in repeated.items():
+        is_added[shard.span(number)] = ~shard.matched(Repeat(number, earlier))
+    added = shard.rows.filter(is_added)
+    return added, Tally.of(added)

@@ -1,8 +1,9 @@
-"""The columns of a graph's `edges`, and the counts of its rows, from which its metadata is summed."""
+"""The columns of a graph's `edges`, and the counts of its rows, which sum to its metadata."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pyarrow as pa
@@ -20,6 +21,10 @@ OPTIONAL_COLUMNS = {
 }
 # More layers than this suggest that the wrong column was taken for the layer, and are refused.
 MAX_LAYERS = 10_000
+COUNTED_FIELDS = (
+    "columns", "integer_ids", "has_events", "rows", "self_loops", "total_weight", "layers",
+    "negative_rows", "first_time", "last_time",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class Tally:
     layers: list[str]
     span: list[float]
     negative_rows: int
+    rows_by_batch: dict[int, int] = field(default_factory=dict)
 
     @classmethod
     def of(cls, edges: pa.Table) -> "Tally":
@@ -39,6 +45,7 @@ class Tally:
         layers = edges["layer"].unique().to_pylist() if "layer" in has else []
         if len(layers) > MAX_LAYERS:
             raise InputError(f"There are over {MAX_LAYERS:,} layers. Is `columns` right?")
+        batches = edges[BATCH].value_counts().to_pylist() if BATCH in has else []
         return cls(
             rows=len(edges),
             self_loops=pc.sum(pc.equal(edges["src"], edges["dst"])).as_py() or 0,
@@ -48,6 +55,7 @@ class Tally:
             negative_rows=pc.sum(pc.less(edges["weight"], 0), min_count=0).as_py()
             if "weight" in has
             else 0,
+            rows_by_batch={batch["values"]: batch["counts"] for batch in batches},
         )
 
     @classmethod
@@ -70,6 +78,7 @@ def total_metadata(tallies: Sequence[Tally], schema: pa.Schema, **more: Any) -> 
     return GraphMetadata(
         columns=[name for name in schema.names if name not in (BATCH, EVENT)],
         integer_ids=schema.field("src").type == pa.int64(),
+        has_events=EVENT in schema.names,
         rows=sum(tally.rows for tally in tallies),
         self_loops=sum(tally.self_loops for tally in tallies),
         total_weight=math.fsum(tally.weight for tally in tallies),
@@ -79,6 +88,31 @@ def total_metadata(tallies: Sequence[Tally], schema: pa.Schema, **more: Any) -> 
         last_time=max(times, default=None),
         **more,
     )
+
+
+def with_tallies(
+    metadata: GraphMetadata, tallies: Sequence[Tally], schema: pa.Schema, **more: Any
+) -> GraphMetadata:
+    """Return a graph's metadata after a change to its edges, of which these are all the tallies."""
+    total = total_metadata(tallies, schema)
+    counted = {name: getattr(total, name) for name in COUNTED_FIELDS}
+    if metadata.bipartite:
+        counted["self_loops"] = 0  # A row with one id twice links two nodes.
+    return replace(metadata, **counted, **more)
+
+
+def rows_by_batch(tallies: Sequence[Tally]) -> Counter[int]:
+    """Return the number of rows that the tallies count in each batch."""
+    counts = Counter[int]()
+    for tally in tallies:
+        counts.update(tally.rows_by_batch)
+    return counts
+
+
+def schema_of(metadata: GraphMetadata) -> pa.Schema:
+    """Return the schema of the `edges` of a graph that was read from edge tables."""
+    roles = [*metadata.columns, EVENT] if metadata.has_events else metadata.columns
+    return edge_schema(metadata.integer_ids, roles)
 
 
 def edge_schema(integer_ids: bool, roles: Collection[str]) -> pa.Schema:

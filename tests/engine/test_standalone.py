@@ -116,8 +116,14 @@ def test_a_command_gives_what_it_gives_in_local_mode(submit, folder, name, monke
         counts = capsys.readouterr().out.splitlines()
         assert counts and set(counts) <= set((folder / "driver.log").read_text().splitlines())
         return
-    finish(submit(*arguments, "--out", f"{name}-cluster", **DYNAMIC), folder)
-    locally(*arguments, "--out", f"{name}-local")
+    if name == "remove":
+        for mode in ("cluster", "local"):
+            locally("ingest", "edges.csv", "--out", f"{name}-{mode}")
+        finish(submit(name, f"{name}-cluster", *arguments[2:], **DYNAMIC), folder)
+        locally(name, f"{name}-local", *arguments[2:])
+    else:
+        finish(submit(*arguments, "--out", f"{name}-cluster", **DYNAMIC), folder)
+        locally(*arguments, "--out", f"{name}-local")
     results = (result(folder / f"{name}-{mode}") for mode in ("cluster", "local"))
     # Spark ML adds in the order of its partitions.
     pd.testing.assert_frame_equal(*results, atol=0.02 if name == "dblp-study" else 1e-9)

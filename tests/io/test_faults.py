@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import signal
 import sys
 import threading
@@ -93,11 +94,36 @@ def test_a_table_is_whole_wherever_its_writer_dies(run, folder, deaths, name):
     assert set(run.locate(folder).names()) - {f".{name}.sparklink.json"} == {name}
 
 
+@pytest.mark.parametrize("can_swap", [True, False])
+def test_a_graph_is_whole_wherever_an_append_or_a_removal_dies(
+    write, tmp_path, deaths, monkeypatch, can_swap
+):
+    if not can_swap:
+        monkeypatch.setattr(publish, "_exchange", lambda one, other: False)
+    graph, old, new = tmp_path / "out" / "graph", write(OLD), write(NEW, "new.csv")
+    nodes, erased = write("id,age\nq,5", "nodes.csv"), write("id\na", "erased.csv")
+    changes = {
+        5: lambda: sparklink.ingest(new, graph, append=True, nodes=nodes),
+        1: lambda: sparklink.remove(graph, nodes=erased),
+    }
+    for links, change in changes.items():
+        seen = []
+        sparklink.ingest(old, graph, overwrite=True)
+        for _ in deaths(change, str(graph.parent)):
+            seen.append(sparklink.stats(graph)["links"])
+            assert change().metadata.rows == links
+            manifest = json.loads((graph / "_sparklink.json").read_text())
+            assert set(os.listdir(graph / "edges")) == set(manifest["parts"]["edges"])
+            assert set(os.listdir(graph)) <= {*manifest["entries"], "_sparklink.json"}
+            sparklink.ingest(old, graph, overwrite=True)
+        assert [count for count, _ in itertools.groupby(seen)] == [2, links]
+
+
 def test_without_an_atomic_swap_a_rerun_restores_the_graph(write, tmp_path, deaths, monkeypatch):
     monkeypatch.setattr(publish, "_exchange", lambda one, other: False)
     graph, new = tmp_path / "out" / "graph", write(NEW, "new.csv")
     sparklink.ingest(write(OLD), graph)
-    for _ in deaths(lambda: sparklink.ingest(new, graph, append=True), str(graph.parent)):
+    for _ in deaths(lambda: sparklink.ingest(new, graph, overwrite=True), str(graph.parent)):
         if not graph.exists():
             break
     assert not graph.exists()
@@ -121,9 +147,9 @@ sparklink.io.publish._exchange = lambda one, other: os.kill(os.getpid(), 9)
 sparklink.ingest({str(new)!r}, {str(graph)!r}, append=True)
 """
     assert in_new_process(sys.executable, "-c", job).returncode == -signal.SIGKILL
-    assert (tmp_path / ".graph.new").exists() and sparklink.stats(graph)["links"] == 2
+    assert (graph / "_journal.json").exists() and sparklink.stats(graph)["links"] == 2
     assert sparklink.stats(sparklink.ingest(new, graph, append=True))["links"] == 5
-    assert not list(tmp_path.glob(".*"))
+    assert not list(tmp_path.rglob(".*")) and not (graph / "_journal.json").exists()
 
 
 def test_a_full_disk(write, tmp_path):

@@ -35,7 +35,7 @@ def test_a_daily_job_in_a_lake_equals_one_on_disk(spark, run, write, lake):
     expected = sparklink.recommend(days, score="jaccard")
     assert sorted(spark.read.parquet(f"{lake}/links").collect()) == sorted(expected.collect())
     assert sparklink.stats(f"{lake}/graph") == sparklink.stats(days)
-    assert graphs[-1].tables["edges"].children() and not parts[0].exists()
+    assert len(parts) == 3 and parts[0].exists()
     sparklink.recommend(days, f"{lake}/links.csv", score="jaccard")
     assert run.locate(f"{lake}/links.csv").read_text().count("\n") == expected.count() + 1
     assert run.locate(lake).names() == [
