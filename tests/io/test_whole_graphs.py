@@ -135,6 +135,11 @@ FILES = [
     ("graphml", graphml(f'<edge {AB}/><edge {BC}><data key="d">3</data></edge>',
                         '<key id="d" for="edge" attr.name="Weight"><default>2</default></key>'),
      "a-b 2; b-c 3"),
+    ("graphml", graphml(f'<edge {AB}><data key="amount">5</data><data key="sent_at">2020-01-02'
+                        '</data><data key="updated_at">2021-01-02</data></edge>'),
+     "a-b 5 2020-01-02"),
+    ("graphml", graphml(f'<edge {AB}><data key="score">-5</data><data key="at">3</data></edge>'),
+     "a-b"),
     ("graphml", graphml(f'<edge {AB} label="KNOWS"/>', default="directed"), "a>b KNOWS"),
     ("graphml", graphml(f'<edge {AB}><data key="type">Directed</data></edge>'), "a-b"),
     ("graphml", graphml(f'<edge {AB}><data key="value">high</data></edge>'), "a-b"),
@@ -406,6 +411,10 @@ def test_matrices_of_scipy_pandas_and_numpy(kind, tmp_path):
     rows = ["a, b", "c d", "007", "7", "NA", "é", "g"][: len(matrix)]
     columns = list("tuvwxyz") if kind == "two-sided" else rows
     named, numbered = pd.DataFrame(matrix, rows, columns), pd.DataFrame(matrix)
+    as_matrix = ReadOptions(format="matrix")
+    assert_matrix(parse_object(named.replace(0, np.nan), as_matrix), kind, rows, columns)
+    assert_matrix(parse_object(named.reset_index(names="id"), as_matrix), kind, rows, columns)
+    assert_matrix(parse_object(matrix, as_matrix), kind, range(7), range(7))
     numbers = "0123456"
     for separator in ",;\t| ":
         decimal = "," if separator in ";\t" else "."

@@ -17,7 +17,7 @@ from sparklink.errors import EmptyInput, InputError
 from sparklink.io.read_options import ReadOptions
 from sparklink.io.readers.property_graph import MAX_EDGES, PropertyGraph, check_size
 from sparklink.io.readers.sparse_matrix import Entries, one_sided_graph, two_sided_graph
-from sparklink.io.schema import SPELLINGS, plain_name
+from sparklink.io.schema import plain_name, spells
 
 SAMPLE_LINES = 2000
 SEPARATORS = "\t;,|"
@@ -174,7 +174,7 @@ def _has_header(rows: list[list[str]], header: bool | None) -> bool:
     if len(first) < 2 or not all(first.isdisjoint(row) for row in rows[1:]):
         return False
     names = list(map(plain_name, rows[0]))
-    if re.fullmatch(SPELLINGS["id"], names[0]) and re.fullmatch(LIST_NAME, names[1]):
+    if spells(names[0], "id") and re.fullmatch(LIST_NAME, names[1]):
         return True
     if len(rows) == 1 or names[0].isdecimal():
         return False

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +24,7 @@ from sparklink.io.readers.sparse_matrix import (
     one_sided_graph,
     two_sided_graph,
 )
-from sparklink.io.schema import SPELLINGS, plain_name
+from sparklink.io.schema import plain_name, spells
 from sparklink.io.times import NUMBER
 
 SEPARATORS = "\t;,| "
@@ -59,10 +60,10 @@ def read_adjacency_matrix(path: Path, options: ReadOptions) -> PropertyGraph:
     row_labels = first_column[top:] if left else None
     column_labels = first_row[left:] if top else None
     for labels in filter(None, (row_labels, column_labels)):
-        _check_labels(labels)
+        check_labels(labels)
     _check_no_totals(entries, row_labels, column_labels)
     if row_labels and column_labels:
-        return _labelled_graph(entries, row_labels, column_labels, options.bipartite)
+        return labelled_graph(entries, row_labels, column_labels, options.bipartite)
     row_ids, column_ids = (
         pa.array(labels) if labels else numbered_ids(0, size)
         for labels, size in zip((row_labels, column_labels), shape, strict=True)
@@ -139,10 +140,6 @@ def _are_distinct(cells: Sequence[str]) -> bool:
     return all(cells) and len(set(cells)) == len(cells)
 
 
-def _names_ids(corner: str) -> bool:
-    return bool(re.fullmatch(SPELLINGS["id"], plain_name(corner)))
-
-
 def _could_be_ids(cells: Sequence[str]) -> bool:
     """Return whether the cells are distinct whole numbers, and too many to be so by chance."""
     return len(cells) > 2 and _are_distinct(cells) and all(map(str.isdecimal, cells))
@@ -158,7 +155,7 @@ def _layout(first_row: list[str], first_column: list[str], header: bool | None) 
                 "whose first cell is blank, and labels in its first column."
             )
         return Layout(False, _has_words(first_column))
-    is_id_column = _names_ids(corner) and _are_distinct(down)
+    is_id_column = spells(corner, "id") and _are_distinct(down)
     is_only_word = not _is_value(corner) and not _has_words(across)
     if _has_words(down) or not corner or across == down or is_id_column or is_only_word:
         return Layout(True, True)
@@ -174,7 +171,7 @@ def _layout(first_row: list[str], first_column: list[str], header: bool | None) 
 def _has_header(first_row: list[str], first_column: list[str]) -> bool:
     """Return whether the first row holds labels, or ask if its numbers could be weights too."""
     corner, across, down = first_row[0], first_row[1:], first_column[1:]
-    if _has_words(across) or _names_ids(corner):
+    if _has_words(across) or spells(corner, "id"):
         return True
     if not corner:  # It may start a blank diagonal, but then the cells beside it repeat.
         return _are_distinct(across) and _are_distinct(down)
@@ -225,11 +222,11 @@ def _entries(rows: Iterator[list[str]], width: int, left: int) -> Entries:
     return Entries.of_values(row_numbers, np.concatenate(columns), values)
 
 
-def _check_labels(labels: list[str]) -> None:
+def check_labels(labels: Sequence[str | int]) -> None:
     """Refuse labels that do not tell the rows, or the columns, apart."""
     seen = set()
     for label in labels:
-        if not label:
+        if label == "":
             raise InputError("A row or a column of the matrix has no label.")
         if label in seen:
             raise InputError(
@@ -251,15 +248,15 @@ def _check_no_totals(
                 raise InputError(f"{labels[-1]!r} holds totals, and is no node. Remove it.")
 
 
-def _labelled_graph(
-    entries: Entries, rows: list[str], columns: list[str], bipartite: bool | None
+def labelled_graph(
+    entries: Entries, rows: list[Any], columns: list[Any], bipartite: bool | None
 ) -> PropertyGraph:
     """Return the graph of a matrix with labels on both axes. It has two sides if they differ."""
-    if not bipartite and _are_respelled(rows, columns):
+    if not bipartite and _are_respelled(list(map(str, rows)), list(map(str, columns))):
         columns = rows
     if bipartite is None:
         bipartite = set(rows) != set(columns)
-        shared = [label for label in set(rows) & set(columns) if not label.isdecimal()]
+        shared = [label for label in set(rows) & set(columns) if not str(label).isdecimal()]
         if bipartite and shared:
             raise InputError(
                 f"Its rows and columns share some labels, such as {min(shared)!r}, but not all. "

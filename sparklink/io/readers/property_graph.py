@@ -7,13 +7,13 @@ is the weight, time or layer, when labels replace ids, and what direction and tw
 from array import array
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from sparklink.engine.jit import Array
 from sparklink.engine.progress import log
@@ -287,7 +287,8 @@ def _numeric_attributes(graph: PropertyGraph, label: str | None) -> dict[str, pa
     for name, values in graph.node_attributes.items():
         is_numeric = all(value is None or isinstance(value, Real | np.bool_) for value in values)
         if is_numeric and name not in skipped and not name.startswith("_"):
-            numbers = pa.array(np.array(values, np.float64))
-            if pc.any(pc.is_finite(numbers)).as_py():
-                numeric[name] = numbers
+            with suppress(OverflowError):  # An integer that no float holds is no measurement.
+                numbers = np.array(values, np.float64)
+                if np.isfinite(numbers).any():
+                    numeric[name] = pa.array(numbers)
     return numeric
