@@ -63,10 +63,11 @@ def time_program(
     repeats: int = 1,
     max_seconds: float | None = None,
     variables: Mapping[str, str] | None = None,
+    folder: Path = ROOT,
 ) -> Timing:
-    """Return the time of a new process in the checkout, with more environment `variables`."""
+    """Return the time of a new process in the `folder`, with more environment `variables`."""
     environment = os.environ | dict(variables or {})
-    return _fastest(partial(_run_program, command, environment, max_seconds), repeats)
+    return _fastest(partial(_run_program, command, environment, max_seconds, folder), repeats)
 
 
 def print_speedup(work: str, ours: Timing, peer: str, theirs: Timing) -> None:
@@ -98,11 +99,14 @@ def _cached_kernel_count() -> int:
 
 
 def _run_program(
-    command: Sequence[object], environment: Mapping[str, str], max_seconds: float | None
+    command: Sequence[object],
+    environment: Mapping[str, str],
+    max_seconds: float | None,
+    folder: Path,
 ) -> Timing:
     arguments = [str(argument) for argument in command]
     started = time.perf_counter()
-    process = psutil.Popen(arguments, cwd=ROOT, env=environment, stdout=subprocess.DEVNULL)
+    process = psutil.Popen(arguments, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
     stopped = False
     with track_peak(partial(resident_bytes, [process]), MEMORY_INTERVAL_SECONDS) as memory:
         try:

@@ -12,19 +12,19 @@ from sparklink.engine.progress import log
 from sparklink.errors import EmptyInput
 from sparklink.index.graph_index import index_fits, with_index
 from sparklink.io.append import Appended, append_attributes, append_rows, require_edge_tables
+from sparklink.io.attributes import with_attributes
 from sparklink.io.catalog import TABLE_PREFIX
 from sparklink.io.graph import Graph
 from sparklink.io.input_files import (
     Selection,
-    paths_to_read,
     select_inputs,
     stamp_files,
     with_files,
 )
 from sparklink.io.manifest import UNFINISHED, read_manifest
-from sparklink.io.read_options import ReadOptions
+from sparklink.io.readers.inputs import Input
 from sparklink.io.sides import with_sides
-from sparklink.io.sources import list_inputs, open_graph, read_raw
+from sparklink.io.sources import list_inputs, read_raw, side_reader
 from sparklink.io.store import following_changes, store
 from sparklink.io.update import open_for_update, update
 from sparklink.io.vertices import with_vertices
@@ -98,7 +98,8 @@ def _append(options: IngestOptions) -> Graph:
         if new:
             result = append_rows(run, old, new, selection, job.read_options)
         elif old and options.nodes is not None:
-            listed = open_graph(run, old, options=ReadOptions(nodes=options.nodes))
+            reader = side_reader(run, job.read_options, old.metadata)
+            listed = with_attributes(old, options.nodes, reader, must_match=False)
             result = append_attributes(run, old, listed)
         else:
             result = Appended(None)
@@ -118,7 +119,7 @@ def _read_new(job: Job, old: Graph | None, selection: Selection) -> Graph | None
     """Return the graph of the inputs that `old` may lack, or None if they have no rows."""
     # The files of an append are days, not layers, unless the user says otherwise.
     options = replace(job.read_options, layer_per_file=bool(job.options.layer_per_file))
-    inputs = [path for group in selection.groups for path in paths_to_read(group)]
+    inputs: list[Input] = [path for group in selection.groups for path in group.paths]
     inputs += selection.others
     try:
         if inputs:

@@ -13,7 +13,7 @@ from sparklink.io.graph import Graph
 from sparklink.io.manifest import read_manifest
 from sparklink.io.output import Destination
 from sparklink.io.read_options import ReadOptions
-from sparklink.io.schema import IDS, PAIRS, TableSchema
+from sparklink.io.schema import IDS, PAIRS, TableKind
 from sparklink.io.sources import side_reader
 from sparklink.io.store import following_changes, verify_tables
 from sparklink.io.update import open_for_update, update
@@ -62,16 +62,16 @@ def remove(options: RemoveOptions) -> Graph:
 
 
 def _read_ids(
-    run: Run, options: RemoveOptions, graph: Graph, option: str, schema: TableSchema
+    run: Run, options: RemoveOptions, graph: Graph, option: str, kind: TableKind
 ) -> pa.Table:
     """Return the table that an option gives, with its ids as text. It may have no rows."""
-    as_text = pa.schema(dict.fromkeys(schema.required, pa.string()))
+    as_text = pa.schema(dict.fromkeys(kind.required, pa.string()))
     source = getattr(options, option)
     if source is None:
         return as_text.empty_table()
     reader = side_reader(run, ReadOptions(encoding=options.encoding), graph.metadata)
     try:
-        return run.collect(reader.read(source, schema), as_text.names).cast(as_text)
+        return run.collect(reader.read(source, kind), as_text.names).cast(as_text)
     except EmptyInput as reason:
         log.warning("`%s` removes nothing. %s", option, reason)
         return as_text.empty_table()

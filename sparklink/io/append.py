@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sparklink.engine.file_set import FileSet
-from sparklink.engine.progress import log, step
+from sparklink.engine.progress import step
 from sparklink.engine.record import without_secrets
 from sparklink.engine.run import Output, Run
 from sparklink.engine.storage_path import StoragePath
@@ -110,22 +110,21 @@ def _joint_schema(run: Run, old: Graph | None, new: Graph) -> pa.Schema:
     if not old:
         return schema_of(new.metadata)
     had, has = old.metadata, new.metadata
-    for role in ("time", "layer"):
-        if (role in had.columns) != (role in has.columns):
-            one, other = ("graph", "input") if role in had.columns else ("input", "graph")
-            hint = " `layer_per_file` names a layer after its file." if role == "layer" else ""
-            raise InputError(f"The {one} has a {role} column, and the {other} has none.{hint}")
-    if had.in_years != has.in_years:
-        raise InputError("One of the graph and the input counts time in years, the other in dates.")
-    if had.has_events and not has.has_events:
-        raise InputError(
-            "The graph has event ids, and the input has none. Give its column of ids the role "
-            "event in `columns`, or build the graph anew with `columns` that leave the ids out."
-        )
-    if has.has_events and not had.has_events:
-        log.warning("The graph has no event ids, so those of the input are not used.")
+    _require_same_kind(had, has)
     integers = had.integer_ids and (has.integer_ids or _ids_are_integers(run, new))
-    return edge_schema(integers, {*schema_of(had).names, *has.columns})
+    return edge_schema(integers, schema_of(had).names)
+
+
+def _require_same_kind(had: GraphMetadata, has: GraphMetadata) -> None:
+    """Refuse a stored graph or GraphFrame that does not fit. The readers refuse other inputs."""
+    differences = [f"column {name}" for name in {*schema_of(had).names} ^ {*schema_of(has).names}]
+    if had.in_years != has.in_years:
+        differences.append("unit of time")
+    for name, meaning in (("directed", "direction"), ("bipartite", "sides")):
+        if getattr(has.schema, name, None) not in (None, getattr(had, name)):
+            differences.append(meaning)
+    if differences:
+        raise InputError(f"The graph and the input differ in their {min(differences)}.")
 
 
 def _ids_are_integers(run: Run, graph: Graph) -> bool:
@@ -172,11 +171,9 @@ def _new_batches(
 
     Return the new number of each batch that was read, and the records and files by new number.
     """
-    group_of: dict[str, FileGroup] = {}
-    for group in selection.groups:
-        names = [file.name for file in group.files]
-        folder = without_secrets(str(group.files[0].path.sibling(".")))
-        group_of |= dict.fromkeys([*names, folder] if len(names) > 1 else names, group)
+    group_of = {
+        without_secrets(str(path)): group for group in selection.groups for path in group.paths
+    }
     numbers: list[int] = []
     batches: dict[int, Batch] = {}
     number_of: dict[object, int] = {}

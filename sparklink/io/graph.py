@@ -149,19 +149,13 @@ class Graph:
         """Return the graph as a GraphFrame, with any attributes on its vertices.
 
         With two sides, an id starts with its side, as in "src:1" and "dst:1", and the vertices keep
-        the user's id as `original_id`. An id that both sides have gets no attributes.
+        the user's id as `original_id`.
         """
         require_graphframes(self.spark)
         graph = self._latest()
         vertices, edges = graph.vertices, graph.edges
         if "attributes" in graph.tables:
-            attributes = graph.frame("attributes")
-            if graph.metadata.bipartite:
-                on_both_sides = edges.select(F.col("src").alias("id")).intersect(
-                    edges.select("dst")
-                )
-                attributes = attributes.join(on_both_sides, "id", "left_anti")
-            vertices = vertices.join(attributes, "id", "left")
+            vertices = vertices.join(graph.frame("attributes"), "id", "left")
         if graph.metadata.bipartite:
             vertices = vertices.withColumns(
                 {"original_id": F.col("id"), "id": F.concat_ws(":", "side", "id")}

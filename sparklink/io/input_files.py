@@ -11,6 +11,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 from sparklink.engine.record import without_secrets
@@ -19,11 +20,12 @@ from sparklink.engine.storage_path import Stamp, StoragePath
 from sparklink.io.graph import Batch, GraphMetadata
 from sparklink.io.parts import checksum
 from sparklink.io.read_options import ReadOptions
+from sparklink.io.readers.inputs import is_parquet
 
-# Spark gives the files of one write one UUID. Hadoop's have none, and one folder holds one write.
-PART_FILE = (
-    r"part-(?:[mr]-)?\d{5,}(?:-(?:tid-\d+-)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})|\.|$)"
-)
+# Spark gives the files of one write one UUID. Those of Hadoop and Hive have none, and a folder
+# holds one write.
+UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+PART_FILE = rf"part-(?:[mr]-)?\d{{5,}}(?:-(?:tid-\d+-)?({UUID})|\.|$)|\d{{6}}_0(?:\.gz)?$"
 PARTITION_FOLDERS = r"(/[^/=]+=[^/]*)+$"
 # These options do not change the rows that a readable file gives.
 OPTIONS_WITHOUT_EFFECT = ("nodes", "skip_bad_rows", "directed", "bipartite")
@@ -58,6 +60,20 @@ class FileGroup:
     files: list[InputFile]
     is_one_write: bool
     has_unchanged: bool = False
+
+    @cached_property
+    def paths(self) -> list[StoragePath]:
+        """What to read: the files, or their folder where they are a whole Parquet table."""
+        by_folder = defaultdict(list)
+        for file in self.files:
+            by_folder[file.path.uri.rpartition("/")[0]].append(file.path)
+        paths = []
+        for files in by_folder.values():
+            folder = files[0].sibling(".")
+            is_table = len(files) > 1 and all(map(is_parquet, files))
+            is_whole = is_table and {f.uri for f in folder.children()} == {f.uri for f in files}
+            paths += [folder] if is_whole else files  # Tasks read a folder's files at once.
+        return paths
 
 
 @dataclass(frozen=True)
@@ -113,17 +129,6 @@ def select_inputs(
         unread += [file for file in group.files if file.name in unchanged]
     others = [source for source in inputs if not isinstance(source, StoragePath)]
     return Selection(groups, others, unread)
-
-
-def paths_to_read(group: FileGroup) -> list[StoragePath]:
-    """Return the group's files or, if they are a whole Parquet folder, that, which is faster."""
-    paths = [file.path for file in group.files]
-    if len(paths) > 1 and all(path.name.endswith(".parquet") for path in paths):
-        folder = paths[0].sibling(".")
-        is_whole = [child.uri for child in folder.children()] == [path.uri for path in paths]
-        if is_whole and "=" not in folder.name:
-            return [folder]
-    return paths
 
 
 def file_records(

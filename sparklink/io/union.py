@@ -61,8 +61,8 @@ def unseen_events(run: Run, stored: StoredEdges, new: NewRows) -> tuple[StorageP
     elif any(r.passed_over for r in reports) and not any(r.within_days for r in reports):
         log.warning(
             "The times of the rows that were passed over are whole days, so a real repeat in "
-            "another file looks like an overlap. To count both, ingest the graph with a column "
-            "of event ids, under the role event in `columns`."
+            "another file looks like an overlap. To count both, give each event an id in a column "
+            "named event, or in the one that `columns='event=NAME'` names, and ingest anew."
         )
     return table, [report.tally for report in reports]
 
@@ -135,7 +135,7 @@ def _check_ids(reports: Sequence[_ShardReport], new: NewRows) -> None:
                 f"{new.batches[number]['source']}: {count:,} of the {matched[number]:,} event ids "
                 "that were seen before have other ends here, so the ids seem to restart in each "
                 "file. Make them unique, as by putting the day in front. Or build the graph anew "
-                "with `columns` that leave them out."
+                "without them, with `columns='event=_'`."
             )
     if other_ends:
         log.warning(

@@ -122,10 +122,10 @@ def test_copies_empty_days_and_bad_rows_count_once(write, append, tmp_path):
     assert len(list(tmp_path.glob("*bad-rows*"))) == 1
 
 
-def test_types_weights_and_attributes_are_joined(spark, run, write, append):
+def test_types_and_attributes_are_joined(spark, run, write, append):
     append(spark.createDataFrame([(1, 2)], "src long, dst long"), nodes=write("id,age\n1,5\n9,6"))
-    graph = append(write("src,dst,weight\n2,x,3", "w.csv"), nodes=write("id,age\n9,7"))
-    assert events(run, graph) == [("1", "2", 1.0), ("2", "x", 3.0)]
+    graph = append(write("src,dst\n2,x", "w.csv"), nodes=write("id,age\n9,7"))
+    assert events(run, graph) == [("1", "2"), ("2", "x")]
     ages = run.collect(graph.tables["attributes"]).to_pydict()
     assert ages == {"id": ["1", "9"], "age": [5, 7]} and sparklink.stats(graph)["nodes"] == 4
 
@@ -134,7 +134,7 @@ def test_what_cannot_be_joined_is_refused_and_nothing_is_lost(write, append, tmp
     append(write(HEADER + MONDAY))
     before = contents(tmp_path / "graph")
     for source, cause in [
-        (write("a,b\nb,c", "1.csv"), "the input has none"),
+        (write("a,b\nb,c", "1.csv"), "1.csv has none"),
         (write("src,dst,year\na,b,2020", "2.csv"), "in years"),
         (write(HEADER + "a,b,2024-01-05\nc", "3.csv"), "row 3"),
         (write(DUMP, "dblp.xml"), "edge tables"),
@@ -341,6 +341,8 @@ def test_a_stored_graph_is_one_input(write, append, tmp_path):
     sparklink.ingest([write(HEADER + MONDAY, f"{n}.csv") for n in range(2)], tmp_path / "other")
     append(write(HEADER + TUESDAY))
     assert [append(tmp_path / "other").metadata.rows for _ in range(2)] == [8, 8]
+    with pytest.raises(InputError, match="differ in their column time"):
+        append(sparklink.ingest(write("src,dst\na,b")))
 
 
 @pytest.mark.parametrize("seed", range(8))

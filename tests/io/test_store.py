@@ -12,6 +12,7 @@ from sparklink import InputError
 from sparklink.engine.cluster import ClusterRun
 from sparklink.engine.lock import locked
 from sparklink.index import graph_index
+from tests.engine.test_standalone import FULL
 from tests.io.test_append import contents, day, days, events, save
 
 
@@ -117,6 +118,7 @@ def test_two_sides_keep_their_ids_apart(write, tmp_path):
     assert {tuple(row) for row in frame.edges.collect()} >= {("src:1", "dst:1")}
 
 
+@pytest.mark.skipif(not FULL, reason="it is slow; set SPARKLINK_CLUSTER=full")
 def test_a_cluster_appends_and_removes_in_an_object_store(
     spark, run, write, bucket, monkeypatch, tmp_path
 ):
