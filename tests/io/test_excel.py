@@ -4,6 +4,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import openpyxl
 import pytest
 
+import sparklink
 from sparklink import InputError
 from sparklink.errors import EmptyInput
 from sparklink.io.readers import excel
@@ -92,8 +93,8 @@ def test_the_sheet_of_links_is_found(tmp_path, sheets):
 
 @pytest.mark.parametrize("names", [("May", "June"), ("Edges", "Edges 2024")])
 def test_it_asks_which_of_several_sheets_to_read(tmp_path, names):
-    path = workbook(tmp_path, dict(zip(names, (NODES, LINKS), strict=True)))
-    with pytest.raises(InputError, match=f"{names[0]}, {names[1]}.*`sheet="):
+    path = workbook(tmp_path, dict(zip(names, (NODES[:1], LINKS), strict=True)))
+    with pytest.raises(InputError, match=f"{names[0]}, {names[1]}.*`sheet='{names[1]}'`"):
         lines(path)
     assert lines(path, names[1].lower()) == ["src,dst", "ana,bo"]
     with pytest.raises(InputError, match=f"Unknown sheet 'July'.*{names[1]}"):
@@ -146,3 +147,12 @@ def test_a_damaged_workbook_is_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(InputError, match=r"not a readable \.xlsx"):
         lines(path)
+
+
+def test_a_workbook_is_a_graph_unless_excel_rounded_an_id(spark, tmp_path):
+    day = datetime.date(2024, 1, 31)
+    rows = [["Calls"], [], ["src", "dst", "date"], [1, 2, day], [2, "007", day], [7, 1, day]]
+    counts = sparklink.stats(workbook(tmp_path, {"nodes": NODES, "edges": rows}))
+    assert (counts["nodes"], counts["links"], counts["last_time"]) == (4, 3, "2024-01-31 00:00:00")
+    with pytest.raises(InputError, match=r"book\.xlsx, row 7: .*rounded"):
+        sparklink.stats(workbook(tmp_path, {"Sheet": [*rows, [725300176525598721, 1, day]]}))

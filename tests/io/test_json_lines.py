@@ -4,6 +4,7 @@ import random
 import pyarrow as pa
 import pytest
 
+import sparklink
 from sparklink import InputError
 from sparklink.errors import EmptyInput
 from sparklink.io.readers import json_lines, json_text
@@ -43,7 +44,7 @@ def test_keys_become_columns_and_each_row_has_its_offset(parse):
     assert table.to_pydict() == {
         "user.id": [1, 2],
         "to": ["é", "b"],
-        "tags": [None, None],
+        "tags": [[], []],
         "ok": ["true", None],
         "user.geo.lat": [None, 1.5],
         LINE: [0, len(first.encode()) + 1],
@@ -165,3 +166,26 @@ def test_any_split_size_gives_each_line_once(parse, short_head):
     for split_bytes in (17, 100, 999):
         table = parse(as_lines(records), split_bytes)[0].drop_columns(LINE)
         assert table.to_pylist() == [{"a": r["a"], "b.c": r["b"]["c"]} for r in records]
+
+
+def test_a_graph_keeps_its_ids_and_names_a_bad_line(run, write, tmp_path):
+    links = [
+        {"from": {"id": LONG_ID}, "to": {"id": "007"}, "time": "2024-01-31"},
+        {"from": {"id": LONG_ID + 1}, "to": {"id": 7}, "time": "2024-02-01"},
+    ]
+    path = write(
+        as_lines([links[0], {"from": {"id": 1}, "time": "2024-02-01"}, links[1]]), "a.json"
+    )
+    with pytest.raises(InputError, match=r"a\.json, row 2: the dst is missing"):
+        sparklink.stats(path)
+    graph = sparklink.ingest(path, out=tmp_path / "graph", skip_bad_rows=True)
+    edges = run.collect(graph.tables["edges"], ["src", "dst"]).to_pydict()
+    assert edges == {"src": [str(LONG_ID), str(LONG_ID + 1)], "dst": ["007", "7"]}
+
+
+@pytest.mark.parametrize("keys", [("from", "to", "subject"), ("user", "friends", "city")])
+def test_a_list_does_not_leave_two_other_keys_as_the_ends(write, keys):
+    rows = [("ana", ["bo", "cy"], "Rome"), ("bo", ["ana"], "Oslo")]
+    path = write(as_lines(dict(zip(keys, row, strict=True)) for row in rows), "a.jsonl")
+    with pytest.raises(InputError, match=r"holds list|unclear which columns"):
+        sparklink.stats(path)

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+import sparklink
 from sparklink import InputError
 from sparklink.io.readers.tweets import parse_tweets
 
@@ -181,3 +182,18 @@ def test_a_collection_that_lacks_a_field_is_refused_by_its_name(parse, tweets, f
 def test_a_page_may_be_megabytes_long(parse):
     page = {"data": [v2(n, 9, [11], "x" * 5000) for n in range(1, 501)]}
     assert len(parse([page, v2(501, 9, [11])])[0]) == 501
+
+
+def test_sparks_tasks_drop_repeats_across_their_ranges(run, write):
+    table, _ = parse_tweets(run, "t", write(FORMS["v1 repeated"], "t.jsonl"), split_bytes=3000)
+    assert (len(run.files(table)) > 1, run.count(table)) == (True, len(LINKS))
+
+
+def test_overlapping_collections_append_exactly(run, write, tmp_path):
+    sparklink.ingest(write(as_lines(V1[:3]), "monday.json"), out=tmp_path / "graph")
+    tuesday = write(as_lines([{"data": V2[1:], "includes": INCLUDES}]), "tuesday.json")
+    graph = sparklink.ingest(tuesday, out=tmp_path / "graph", append=True)
+    edges = run.collect(graph.tables["edges"], ["src", "layer", "dst", "time"]).to_pylist()
+    expected = [(str(a), layer, str(b), SENT.timestamp()) for _, a, layer, b in LINKS]
+    assert sorted(tuple(edge.values()) for edge in edges) == sorted(expected)
+    assert graph.metadata.directed

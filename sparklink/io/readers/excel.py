@@ -145,18 +145,19 @@ def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None) -> CalamineShe
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     if len(sheets) == 1:
         return load(sheets[0].name)
-    filled = [name for name in visible if load(name).height]
+    heights = {name: load(name).height for name in visible}
+    filled = [name for name in visible if heights[name]]
     if not filled:
         raise EmptyInput("The workbook's visible sheets are empty.")
     named = [name for name in filled if LINKS_SHEET.search(name)]
+    likeliest = max(named or filled, key=heights.__getitem__)
     if len(filled) > 1 and len(named) != 1:
         raise InputError(
             f"Several sheets have data: {', '.join(filled)}. Name the one to read, as in "
-            f"`sheet={(named or filled)[0]!r}`."
+            f"`sheet={likeliest!r}`."
         )
-    name = (named or filled)[0]
-    log.info("Reading the sheet %s.", name)
-    return load(name)
+    log.info("Reading the sheet %s.", likeliest)
+    return load(likeliest)
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:

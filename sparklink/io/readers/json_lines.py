@@ -32,6 +32,7 @@ BLOCK_BYTES = 256 << 10  # One bad line sends this much to the slower parser.
 MAX_KEYS = 1_000
 MAX_DEPTH = 8  # Objects that are nested deeper give no columns.
 MAX_EXACT_FLOAT = 2**53  # A float holds every integer below this.
+LIST_TYPE = pa.list_(pa.string())
 KeyPath = tuple[str, ...]  # the keys that lead from a line's object to a value
 
 
@@ -70,6 +71,8 @@ class _Column:
     @property
     def type(self) -> pa.DataType:
         """The narrowest type that keeps every value exactly."""
+        if self.is_list:
+            return LIST_TYPE
         scalars = self.kinds & ~Kind.LIST
         if scalars and scalars in INTEGERS:
             return pa.int64()
@@ -97,8 +100,8 @@ def parse_json_lines(
     """Return a scratch table of the file's objects, and its bad rows. Messages call it `name`.
 
     The table has a column for each key in the head of the file, such as `user.id` for a nested one,
-    and LINE. A list is read as null. Its key still has a column, so that two other keys are never
-    taken for the only ones that could be the ends.
+    and LINE. The items of lists are not read. A key that holds lists has a column of empty ones, so
+    that two other keys are never taken for the only ones that could be the ends.
     """
     lines_path = one_object_a_line(run, path)
     columns = _head_columns(lines_path)
@@ -275,7 +278,7 @@ def _parse_by_arrow(
 def _arrow_values(table: pa.Table, column: _Column) -> pa.ChunkedArray | pa.Array:
     """Return the column's values from a table of nested structs."""
     if column.is_list:
-        return pa.nulls(len(table))
+        return _empty_lists(len(table))
     first, *others = map(_as_text, column.path)
     values = table[first]
     for key in others:
@@ -285,7 +288,7 @@ def _arrow_values(table: pa.Table, column: _Column) -> pa.ChunkedArray | pa.Arra
 
 def _arrow_kinds(values: pa.ChunkedArray | pa.Array) -> Kind:
     """Return the kinds of the values. A float that may be a rounded integer counts as both."""
-    if values.null_count == len(values):
+    if values.null_count == len(values) or values.type == LIST_TYPE:
         return Kind.NONE
     if values.type == pa.string():
         return Kind.TEXT
@@ -308,11 +311,17 @@ def _parse_by_python(
     for column in columns:
         values = [None] * len(objects) if column.is_list else _values_at(objects, column.path)
         kinds.append(_kinds_of(values))
-        if replace(column, kinds=column.kinds | kinds[-1]).type != column.type:
+        if column.is_list:
+            arrays.append(_empty_lists(len(values)))
+        elif replace(column, kinds=column.kinds | kinds[-1]).type != column.type:
             arrays.append(pa.nulls(len(values), column.type))  # The file will be parsed again.
         else:
             arrays.append(_as_array(values, column.type))
     return [*arrays, pa.array([offset for offset, _, _ in good], pa.int64())], kinds
+
+
+def _empty_lists(count: int) -> pa.Array:
+    return pa.repeat(pa.scalar([], LIST_TYPE), count)
 
 
 def _as_array(values: list[Any], type_: pa.DataType) -> pa.Array:
