@@ -1,6 +1,8 @@
 import csv
 import datetime
 import gzip
+import uuid
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -221,3 +223,55 @@ def test_a_null_id_in_parquet_is_a_bad_row(rows, tmp_path):
     pq.write_table(pa.table({"src": [1, 2], "dst": [2, None]}), tmp_path / "e.parquet")
     with pytest.raises(InputError, match="row 2: the dst is missing"):
         rows(tmp_path / "e.parquet")
+
+
+SOME_UUID = uuid.UUID(int=2**127 + 1)
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        (pa.array([SOME_UUID.bytes], pa.uuid()), str(SOME_UUID)),
+        (pa.array([SOME_UUID.bytes], pa.binary(16)), str(SOME_UUID)),
+        (pa.array([b"\xff\x00"]), "ff00"),
+        (pa.array([b"ann"]), "ann"),
+        (pa.array([Decimal(10**20 + 1)], pa.decimal128(38, 0)), str(10**20 + 1)),
+        (pa.array([Decimal("7.00")], pa.decimal128(9, 2)), "7"),
+        (pa.array(["ann"], pa.string_view()), "ann"),
+        (pa.array([7]).dictionary_encode(), 7),
+        (pa.array([7.0]), 7),
+    ],
+)
+def test_ids_of_any_parquet_type(rows, tmp_path, column, expected):
+    table = pa.table({"src": column, "dst": column})
+    pq.write_table(table, tmp_path / "e.parquet")
+    assert rows(tmp_path / "e.parquet") == rows(table) == [(expected, expected)]
+
+
+def test_ids_that_passed_through_floats_are_restored_if_exact(rows, write):
+    assert rows(write("99999,1e+05\n1.000000000000000000e+00,2")) == [
+        ("99999", "100000"),
+        ("1", "2"),
+    ]
+    assert rows(write("src,dst\n1.0,1.1\n1.1,2.0\n2,3"), columns="src,dst")[0] == ("1.0", "1.1")
+    for rounded in (
+        write("src,dst\n1,725300176525598720.0"),
+        pa.table({"src": [1], "dst": [7e17]}),
+    ):
+        with pytest.raises(InputError, match="rounded"):
+            rows(rounded)
+
+
+def test_columns_by_name_leave_other_roles_to_the_header(rows, write):
+    path = write("a,b,c,Year,count\nx,y,z,2020,3")
+    assert rows(path, columns="src=c,dst=A") == [("z", "x", 3, 2020)]
+    assert rows(path, columns={"src": "2", "dst": "c", "weight": "_"}) == [("y", "z", 2020)]
+    for columns, cause in [("src=c,dst=d", "no column 'd'"), ("src=c,dst", "role=name")]:
+        with pytest.raises(InputError, match=cause):
+            rows(path, columns=columns)
+
+
+def test_a_wide_dataframe_is_read_by_its_roles(spark, rows):
+    others = [f"CAST(id AS string) AS note_{letter}" for letter in "cdefghij"]
+    frame = spark.range(1).selectExpr(*others, "id AS payer", "id + 1 AS payee", "NULL AS gone")
+    assert rows(frame) == [(0, 1)]

@@ -41,3 +41,19 @@ def test_parts_whose_ids_differ_in_type_are_refused(rows, tmp_path):
     save(tmp_path, "2.parquet", src=["7"], dst=["007"])
     with pytest.raises(InputError, match="integers in some files and text in others"):
         rows(tmp_path)
+
+
+def test_hives_text_files_have_a_time_and_nulls(rows, tmp_path):
+    folder = tmp_path / "table" / "dt=2024-01-31"
+    folder.mkdir(parents=True)
+    (folder / "000000_0").write_text("1\x012\n2\x01\\N\n2\x013\n")
+    with pytest.raises(InputError, match="row 2: the dst is missing"):
+        rows(folder.parent)
+    found = rows(folder.parent, out=tmp_path / "graph", skip_bad_rows=True)
+    assert found == [("1", "2", 1706659200), ("2", "3", 1706659200)]
+
+
+def test_nanosecond_times_in_partitions(rows, tmp_path):
+    time = pa.array([1706659200_500_000_001], pa.timestamp("ns"))
+    save(tmp_path / "layer=work", "p.parquet", src=[1], dst=[2], time=time)
+    assert rows(tmp_path) == [(1, 2, 1706659200.5, "work")]

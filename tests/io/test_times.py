@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import sparklink
 from sparklink import InputError
 from sparklink.io.graph import GraphMetadata
 from sparklink.io.time_options import parse_cut
@@ -130,3 +131,72 @@ def test_a_cut_in_counted_times_is_a_count():
         assert parse_cut(count, spanning(0, 5e7), "--until") == count
     with pytest.raises(InputError, match="small numbers"):
         parse_cut("2024-01-31", spanning(45000, 45400), "--until")
+
+
+def times(rows, write, cells, header="src,dst,time", **options):
+    text = "\n".join([header, *(f"a,b,{cell}" for cell in cells)])
+    return [row[2] for row in rows(write(text), **options)]
+
+
+def test_a_placeholder_among_compact_dates_is_a_bad_row(rows, write, tmp_path):
+    cells = [20240131, 20240201, "00000000"]
+    with pytest.raises(InputError, match="row 4: the time '00000000'"):
+        times(rows, write, cells)
+    found = times(rows, write, cells, out=tmp_path / "graph", skip_bad_rows=True)
+    assert found == [JANUARY_31, JANUARY_31 + 86_400]
+
+
+def test_a_column_of_epoch_times_has_one_unit(rows, write):
+    seconds = [63_072_000, 157_766_400]  # 1972 and 1975
+    assert times(rows, write, [second * 1000 for second in seconds]) == seconds
+    with pytest.raises(InputError, match="`time_unit='ms'`"):
+        times(rows, write, [seconds[0] * 1000])
+    assert times(rows, write, [seconds[0] * 1000], time_unit="milliseconds") == seconds[:1]
+    for stray in (JANUARY_31 * 1000, 2024):
+        with pytest.raises(InputError, match=r"row 4.*does not fit.*`time_unit`"):
+            times(rows, write, [JANUARY_31, JANUARY_31, stray])
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("date,time", "2024-01-31,0930"),
+        ("date,time", "20240131,930"),
+        ("Time,Date", "9:30 AM,31/01/2024"),
+        ("year,month,day,time", "2024,1,31,09:30:00"),
+    ],
+)
+def test_a_time_spread_over_columns_is_joined(rows, write, header, cells):
+    assert times(rows, write, [cells], f"src,dst,{header}") == [JANUARY_31 + 9.5 * 3600]
+
+
+def test_a_small_time_beside_a_date_is_asked_about(rows, write):
+    with pytest.raises(InputError, match="'date' and 'time' could each be the time"):
+        times(rows, write, ["2024-01-31,75"], "src,dst,date,time")
+
+
+@pytest.mark.parametrize("name", ["day", "time"])
+def test_a_counter_does_not_turn_into_years(write, tmp_path, name):
+    for day in (999, 1000):
+        path = write(f"src,dst,{name}\na,b,{day}", f"{day}.csv")
+        graph = sparklink.ingest(path, tmp_path / "graph", append=True)
+    for found in (graph, sparklink.ingest([tmp_path / "999.csv", path])):
+        assert (found.metadata.in_years, found.metadata.last_time) == (False, 1000)
+
+
+def test_a_placeholder_does_not_turn_years_into_seconds(rows, write):
+    with pytest.raises(InputError, match=r"row 4: the time '0'.*years"):
+        times(rows, write, [2019, 2020, 0])
+
+
+def test_a_given_unit_or_pattern_is_followed_and_kept_for_appends(rows, write, tmp_path):
+    assert times(rows, write, [19753], time_unit="days") == [JANUARY_31]
+    out = {"out": tmp_path / "graph", "append": True}
+    assert times(rows, write, ["310124"], time_format="%d%m%y", **out) == [JANUARY_31]
+    assert times(rows, write, ["010224"], **out) == [JANUARY_31, JANUARY_31 + 86_400]
+
+
+@pytest.mark.parametrize("cell", ["2024-13-01", "09:30:00.123456", "14/13/2024", "01/14/2024"])
+def test_no_date_is_completed_or_reordered(rows, write, cell):
+    with pytest.raises(InputError, match="row 3"):
+        times(rows, write, ["13/01/2024", cell, "2024-01-31"])

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sparklink.errors import InputError, split_names
 from sparklink.io.read_options import Columns
+from sparklink.io.readers.end_names import named_pairs
 from sparklink.io.readers.samples import is_number
 from sparklink.io.schema import IDS, TableKind, spells
 
@@ -51,6 +52,15 @@ def find_separator(lines: Sequence[str], kind: TableKind, columns: Columns | Non
     if kind == IDS:
         return _separator_of_ids(lines[0])
     lines = lines[:SEPARATOR_SAMPLE_LINES]
+    for separator in (*SEPARATORS, WHITESPACE):
+        names = split_line(lines[0], separator)
+        is_split_at_all = not any(other in name for name in names for other in SEPARATORS)
+        if (
+            is_split_at_all
+            and named_pairs(dict(enumerate(names)))
+            and _splits_evenly(lines, [separator])
+        ):
+            return separator
     if "weight" in kind.roles and _has_decimal_commas(lines, columns):
         return WHITESPACE
     for separator in SEPARATORS:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from sparklink.errors import InputError
-from sparklink.io.readers.end_names import stem
+from sparklink.io.readers.end_names import named_pairs, two_sided_pairs
 from sparklink.io.readers.samples import Sample, are_distinct, are_numbers, is_number, show_rows
 from sparklink.io.schema import NODE, plain_name
 
@@ -39,7 +39,8 @@ def _is_matrix(sample: Sample) -> bool:
     )
     is_sparse = 3 * empty_count > len(cells) and len(set(cells)) <= sample.width
     has_id_columns = any(len(set(column)) > 10 for column in sample.columns[1:3])
-    is_named = any(re.fullmatch("src|source|from", stem(name)) for name in names)
+    by_position = dict(enumerate(names))
+    is_named = bool(named_pairs(by_position) or two_sided_pairs(by_position))
     is_wide = sample.width > 4 and is_sparse and not has_id_columns
     return not is_named and (has_empty_diagonal or (is_wide and not _repeats_rows(sample)))
 

@@ -1,0 +1,201 @@
+"""Files as people keep them are read right, or asked about with advice that reads them right."""
+
+import ast
+import gzip
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import sparklink
+from sparklink import InputError
+
+CASES = Path(__file__).parents[1] / "cases"
+# The nodes, the links and any other counts of each file.
+READ = {
+    "two_line_cell.csv": (3, 2, {}),
+    "key_column.csv": (4, 4, {"first_time": "2024-01-01 00:00:00"}),
+    "spells.csv": (4, 4, {}),
+    "triples_scored.tsv": (5, 6, {"layer_names": ["binds", "inhibits"], "total_weight": 3}),
+    "word_header.csv": (7, 6, {"bipartite": True}),
+    "neo4j_property.csv": (8, 6, {"bipartite": True}),
+    "neo4j_simple.csv": (4, 3, {"layers": 2, "bipartite": False}),
+    "gephi_kind.csv": (3, 3, {"directed": True, "layer_names": ["Mention", "Retweet"]}),
+    "creation_date.csv": (7, 6, {"last_time": "2010-04-06 01:46:40", "bipartite": False}),
+    "nx_comma.csv": (3, 2, {"total_weight": 7}),
+    "float_ids.csv": (4, 3, {}),
+    "user_item.csv": (7, 6, {"bipartite": True, "total_weight": 19.5}),
+    "jodie.csv": (6, 6, {"bipartite": True, "last_time": "160"}),
+    "bipartite.konect": (5, 4, {"bipartite": True, "self_loops": 0}),
+}
+ASKED = {
+    "hash_ids.csv": (4, 4, {}),
+    "dyads.csv": (4, 3, {}),
+    "matrix_pandas.csv": (6, 7, {}),
+    "matrix_r.csv": (4, 3, {}),
+    "matrix_gephi.csv": (4, 3, {}),
+    "friend_lists.txt": (6, 5, {}),
+    "triples_numeric.txt": (6, 5, {"layer_names": ["_kind_of", "_part_of"]}),
+    "multilayer.edges": (4, 4, {"layers": 2, "total_weight": 11}),
+}
+
+
+def advice(source, match=None, **options):
+    """Return the first option that the refusal of the source gives with a value."""
+    with pytest.raises(InputError, match=match) as refusal:
+        sparklink.stats(source, **options)
+    name, value = re.search(r"`(\w+)=([^`]+)`", str(refusal.value)).groups()
+    return {name: ast.literal_eval(value)}
+
+
+def check(counts, nodes, links, others):
+    expected = {"nodes": nodes, "links": links, **others}
+    assert {name: counts[name] for name in expected} == expected
+
+
+@pytest.mark.parametrize("name", READ)
+def test_a_file_that_is_sure_needs_no_options(name):
+    check(sparklink.stats(CASES / name), *READ[name])
+
+
+@pytest.mark.parametrize("name", ASKED)
+def test_the_advice_for_a_doubtful_file_reads_it_right(name):
+    check(sparklink.stats(CASES / name, **advice(CASES / name)), *ASKED[name])
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("gephi_nodes.csv", "table of nodes"), ("rounded_ids.csv", "rounded")]
+)
+def test_a_file_that_holds_no_graph_says_why(name, cause):
+    with pytest.raises(InputError, match=cause):
+        sparklink.stats(CASES / name)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("transaction_id,payer,payee", "{n},{a},{b}"),
+        ("sent_at,caller,callee", "2024-01-1{n},{a},{b}"),
+        ("user_id,friend_id,source", "{a},{b},web"),
+        ("id,user_id,friend_id,source,target_app", "{n},{a},{b},ios,web"),
+        ("cited,citing", "{b},{a}"),
+        ("author,member,amount,note", "{a},{b},2.5,fine"),
+        ("h,r,t", "{a},7,{b}"),
+        ("protein1,protein2,experiments,combined_score", "{a},{b},0,700"),
+        ("year,station_from,station_to,carrier", "2020,{a},{b},x"),
+        ('"from" "to"', '"{m}" "{a}" "{b}"'),
+    ],
+)
+def test_the_two_people_are_the_ends(rows, write, header, row):
+    pairs = [("101", "102"), ("102", "103"), ("103", "104"), ("101", "104")]
+    lines = [row.format(n=n, m=n + 1, a=a, b=b) for n, (a, b) in enumerate(pairs)]
+    assert [found[:2] for found in rows(write("\n".join([header, *lines])))] == pairs
+
+
+@pytest.mark.parametrize(
+    "header", ["order_id,boss,clerk", "post,user,mentioned", "id,boss,clerk", "#,Line Boss,Clerk"]
+)
+def test_ends_in_doubt_are_proposed(rows, write, header):
+    path = write(f"{header}\n".replace("#", "no") + "7,ann,bob\n8,bob,cy\n9,cy,ann")
+    assert rows(path, **advice(path, "unclear which"))[0] == ("ann", "bob")
+
+
+@pytest.mark.parametrize("header", ["buyer,seller", "gene1,gene2", "citing,cited", "boss,clerk"])
+def test_a_header_above_text_ids_is_no_link(write, header):
+    text = (CASES / "word_header.csv").read_text().replace("user,item", header)
+    check(sparklink.stats(write(text)), 7, 6, {"bipartite": False})
+
+
+def test_a_first_row_that_could_be_either_is_asked_about(rows, write):
+    path = write("boss,clerk\nann,bob\nbob,cy")
+    assert advice(path, "'boss, clerk' / 'ann, bob'") == {"header": False}
+    assert len(rows(path, header=False)) == 3
+    assert rows(path, header=True) == [("ann", "bob"), ("bob", "cy")]
+
+
+def test_a_first_row_is_data_if_its_id_recurs_anywhere_in_the_head(rows, write):
+    middle = [f"{'x' * (n % 50 + 2)},{'y' * (n // 50 + 2)}" for n in range(2500)]
+    assert len(rows(write("\n".join(["ann,bob", *middle, "bob,cy", ""])))) == 2502
+
+
+def test_integers_under_unlike_names_need_a_word_on_sides(write):
+    path = write("plant,insect\n1,1\n1,2\n2,1")
+    assert advice(path, "unlike names") == {"bipartite": True}
+    check(sparklink.stats(path, bipartite=True), 4, 3, {})
+    check(sparklink.stats(path, bipartite=False), 2, 1, {})
+
+
+@pytest.mark.parametrize("name", ["weight", "rating", "sign"])
+def test_negative_weights_are_read(rows, write, name):
+    assert rows(write(f"src,dst,{name}\nann,bob,5\nann,cy,-10"))[1] == ("ann", "cy", -10)
+
+
+def test_labelled_pairs_are_not_all_taken_for_links(rows, write):
+    path = write("src,dst,label\na,b,1\na,c,0\nb,d,true")
+    assert rows(path, **advice(path, "which rows are links")) == [("a", "b"), ("b", "d")]
+    assert len(rows(path, columns="link=_")) == 3
+
+
+def test_a_column_of_words_is_never_proposed_as_the_weight(write):
+    path = write("1 2 red\n2 3 blue\n3 1 red")
+    assert advice(path) == {"columns": "src,dst,layer"}
+
+
+def test_a_mostly_bad_file_is_not_skipped_through(write):
+    path = write("src,dst,weight\na,b,1\nb,c,\nc,d,\nd,e,")
+    for skip in (False, True):
+        with pytest.raises(InputError, match="3 of its 4 rows are bad") as refusal:
+            sparklink.stats(path, skip_bad_rows=skip)
+        assert "skip_bad_rows" not in str(refusal.value)
+
+
+def test_a_comment_with_all_of_a_rows_cells_is_reported(rows, write, caplog):
+    assert rows(write("1,2\n#2,3\n# 3,4\n# the end\n4,5")) == [("1", "2"), ("4", "5")]
+    assert "2 lines among the rows" in caplog.text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_the_refusal_of_an_encoding_names_it(rows, write, encoding):
+    path = write("src\tdst\r\nZoë\tRené\r\n".encode(encoding))
+    assert advice(path) == {"encoding": encoding}
+    assert rows(path, encoding=encoding) == [("Zoë", "René")]
+
+
+def test_an_encoding_serves_side_files_and_leaves_utf_8_alone(write):
+    graph = write("src,dst\nZoë,René\nRené,Aimé".encode("cp1252"))
+    for encoding in ("cp1252", "utf-8"):
+        sources = write("Zoë".encode(encoding), "sources.txt")
+        links = sparklink.recommend(graph, score="jaccard", sources=sources, encoding="cp1252")
+        assert [(row.src, row.dst) for row in links.collect()] == [("Zoë", "Aimé")]
+
+
+def test_only_the_links_of_a_konect_folder_are_read(write, tmp_path):
+    write("% sym unweighted\n1 2\n2 3", "out.club")
+    write("name: Club\ncode: CL", "meta.club")
+    write("ann\nbob\ncy", "ent.club.person.name")
+    write("A club, of three.", "README.club")
+    check(sparklink.stats(tmp_path), 3, 2, {"layers": 0})
+
+
+def test_a_compressed_copy_beside_a_file_is_passed_over(write, tmp_path):
+    shutil.copy(CASES / "dblp_person.xml", tmp_path / "dblp.xml")
+    write(gzip.compress((tmp_path / "dblp.xml").read_bytes()), "dblp.xml.gz")
+    assert sparklink.stats(tmp_path)["papers"] == 2
+    write("src,dst,year\na,b,2020", "log.csv")
+    for text, row_count in (("src,dst,year\na,b,2020", 1), ("src,dst,year\na,c,2019", 2)):
+        write(gzip.compress(text.encode()), "log.csv.gz")
+        assert sparklink.stats(tmp_path / "log.*")["rows"] == row_count
+
+
+def test_the_schema_is_printed_once_and_stored(write, tmp_path, caplog):
+    days = [write(f"payer;payee;memo;sent_at\na;b;x;1{n}/01/2024", f"{n}.csv") for n in (3, 4)]
+    with caplog.at_level("INFO", "sparklink"):
+        sparklink.ingest(days, tmp_path / "graph")
+    line = (
+        "table, semicolons, header; src=payer, dst=payee, time=sent_at; "
+        "times are dates in the order dmy; not used: memo."
+    )
+    assert caplog.text.count(line) == 1
+    stored = sparklink.ingest(write("a;c;y;01/02/2024"), tmp_path / "graph", append=True)
+    assert sparklink.stats(stored)["last_time"] == "2024-02-01 00:00:00"

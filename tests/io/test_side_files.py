@@ -1,0 +1,95 @@
+"""The tables beside a graph are read by the same rules as the graph."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import sparklink
+from sparklink import InputError
+from sparklink.io.readers.tables import Reader
+from sparklink.io.schema import IDS, PAIRS
+
+PATH = "src,dst\nann,bob\nbob,cy"
+
+
+@pytest.fixture
+def attributes(run, write):
+    def attributes(text):
+        graph = sparklink.ingest(write(PATH), nodes=write(text, "nodes.csv"))
+        return run.collect(graph.tables["attributes"]).to_pydict()
+
+    return attributes
+
+
+@pytest.fixture
+def table(run):
+    return lambda source, kind: run.collect(Reader(run).read(source, kind)).to_pydict()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'id,pay\nann,"52,000.50"\nbob,"1,200"',
+        "id;pay\nann;52.000,50\nbob;1.200",
+        "id;pay\nann;52 000,5\nbob;1200",
+        ",pay\nann,52000.5\nbob,1200",
+        ",member,pay\n0,ann,52000.5\n1,bob,1200",
+        "pay,name\n52000.5,ann\n1200,bob",
+    ],
+)
+def test_attributes_keep_their_values(attributes, text):
+    assert attributes(text) == {"id": ["ann", "bob"], "pay": [52000.5, 1200]}
+
+
+def test_a_number_that_cannot_be_read_is_not_taken_for_a_missing_one(attributes):
+    assert np.isnan(attributes("id,pay\nann,5\nbob,NA")["pay"][1])
+    with pytest.raises(InputError, match="thousands or decimals"):
+        attributes('id,pay\nann,"52,000"\nbob,700')
+    with pytest.raises(InputError, match="row 4: the pay '7 k'"):
+        attributes("id,pay\nann,5\nbob,6\ncy,7 k")
+
+
+def test_attributes_without_a_header_lose_no_row(attributes):
+    assert attributes("ann,30\nbob,41") == {"id": ["ann", "bob"], "column_2": [30, 41]}
+
+
+def test_attributes_under_other_ids_than_the_graphs_are_refused(attributes):
+    with pytest.raises(InputError, match="No id of `nodes`"):
+        attributes("id,name,age\n1,ann,30\n2,bob,41")
+
+
+def test_sources_with_two_columns_of_ids_are_asked_about(table, write):
+    with pytest.raises(InputError, match="'id' and 'user_id' could each be the id"):
+        table(write("id,user_id\n1,ann\n2,bob"), IDS)
+    for text in ("user_id,name\nann,Ann Lee\nbob,Bob", "id\nann\nbob", "ann\nbob"):
+        assert table(write(text), IDS) == {"id": ["ann", "bob"]}
+    assert table(write("#spark\nKim, Jo"), IDS) == {"id": ["#spark", "Kim, Jo"]}
+
+
+def test_pairs_follow_the_names_of_the_graphs_ends(write):
+    graph = write("no,boss,clerk\n1,ann,bob\n2,bob,cy")
+    pairs = write("clerk,ticket,boss\ncy,7,ann", "pairs.csv")
+    scored = sparklink.score(graph, pairs, score="jaccard", columns="src=boss,dst=clerk")
+    assert [tuple(row) for row in scored.collect()] == [("ann", "cy", 1.0)]
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        [(1, 2), (3, 4)],
+        {1: 2, 3: 4},
+        [{"dst": 2, "src": 1}, {"dst": 4, "src": 3}],
+        np.array([[1, 2], [3, 4]]),
+        pd.DataFrame([[1.0, 2], [3.0, 4]]),
+        pd.DataFrame({"dst": [2, 4]}, pd.Index([1, 3], name="src")),
+        pa.table({"target": [2, 4], "tags": [["x"], []], "source": [1, 3]}),
+    ],
+)
+def test_pairs_in_memory(table, pairs):
+    assert table(pairs, PAIRS) == {"src": [1, 3], "dst": [2, 4]}
+
+
+@pytest.mark.parametrize("ids", [[7, 8], range(7, 9), pd.Series([7, 8]), pa.array([7, 8])])
+def test_ids_in_memory(table, ids):
+    assert table(ids, IDS) == {"id": [7, 8]}
