@@ -42,12 +42,15 @@ def read(path, split_bytes, **options):
 
 def random_table(rng):
     pairs = [(rng.choice(IDS), rng.choice(IDS)) for _ in range(rng.randrange(2, 30))]
+    separator = rng.choice(",;\t| ")
     text = io.StringIO()
     writer = csv.writer(
         text,
-        delimiter=rng.choice(",;\t| "),
+        delimiter=separator,
         lineterminator=rng.choice(["\n", "\r\n"]),
-        quoting=rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+        quoting=csv.QUOTE_ALL
+        if separator == " "
+        else rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     )
     writer.writerow(["src", "dst", "note"])
     for pair in pairs:

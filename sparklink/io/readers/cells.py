@@ -234,8 +234,8 @@ def _convert_ids(role: str, column: pa.Array, schema: InputSchema) -> tuple[pa.A
             values = ids.without_exponents(values)
         if schema.separator and has_byte(values, "\n"):
             # Such an id is most likely several rows between two stray quotes.
-            spans_rows = pc.match_substring_regex(
-                values, rf"\x{ord(schema.separator):02x}.*\n|\n.*\x{ord(schema.separator):02x}"
+            spans_rows = pc.and_(
+                pc.match_substring(values, "\n"), pc.match_substring(values, schema.separator)
             )
             values = pc.if_else(spans_rows, None, values)
     return values, ids.is_missing(values)

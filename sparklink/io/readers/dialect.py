@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 from sparklink.errors import InputError, split_names
 from sparklink.io.read_options import Columns
@@ -26,25 +26,48 @@ SEPARATORS = ("\x01", "\t", ";", ",", "|")
 SEPARATOR_SAMPLE_LINES = 200
 
 
-def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row's first line, counted from 0, and its trimmed cells, as RFC 4180 has them.
+def split_line(record: str, separator: str) -> list[str]:
+    """Return a record's trimmed cells. One that is malformed under this separator is one cell.
 
     This serves the few rows that the driver looks at, and those of an unusual width.
     """
     if separator == WHITESPACE:
-        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    first_line = 0
+        record = record.strip().replace("\t", " ")
     try:
-        for cells in reader:
-            yield first_line, [cell.strip() for cell in cells]
-            first_line = reader.line_num
-    except csv.Error as error:
-        raise InputError(f"A quoted cell is too long, or never closed: {error}.") from None
+        cells = next(csv.reader([record], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        cells = [record]
+    return [cell.strip() for cell in cells]
 
 
-def split_line(line: str, separator: str) -> list[str]:
-    return next((cells for _, cells in split_rows([line], separator)), [])
+def separator_class(separator: str) -> str:
+    """Return the separator's characters as they stand in a character class of a pattern."""
+    return r" \t" if separator == WHITESPACE else rf"\x{ord(separator):02x}"
+
+
+def record_pattern(separators: str) -> str:
+    """Return the pattern of one record of RFC 4180, given a `separator_class`."""
+    quoted = rf'"(?:[^"]|"")*+"(?: *(?=[{separators}\r\n]|\Z))'
+    cell = rf'(?:{quoted}|[^"{separators}\r\n][^{separators}\r\n]*|)'
+    return rf"{cell}(?:[{separators}]{cell})*+(?:\r\n?|\n|\Z)"
+
+
+def first_records(lines: Sequence[str], count: int) -> list[str]:
+    """Return up to `count` records: lines, of which those that a quoted cell spans are joined."""
+    record = re.compile(record_pattern("".join(map(separator_class, (*SEPARATORS, WHITESPACE)))))
+    text = "".join(lines)
+    records: list[str] = []
+    start = end = 0
+    for line in lines:
+        if start >= end:
+            has_cell = line.count('"') % 2 and not re.match(PLAIN_COMMENT, line)
+            found = record.match(text, start) if has_cell else None
+            records.append(found[0] if found else line)
+            end = start + len(records[-1])
+        if len(records) == count:
+            break
+        start += len(line)
+    return records
 
 
 def find_separator(lines: Sequence[str], kind: TableKind, columns: Columns | None) -> str:
@@ -66,7 +89,7 @@ def find_separator(lines: Sequence[str], kind: TableKind, columns: Columns | Non
     for separator in SEPARATORS:
         if not any(separator in line for line in lines):
             continue
-        widths = [len(cells) for _, cells in split_rows(map(_unpadded, lines), separator)]
+        widths = [len(split_line(line.strip(), separator)) for line in lines]
         splits_most = 2 * sum(width > 1 for width in widths) >= len(widths)
         # If the first line has another separator alone, these are characters within the cells.
         is_in_cells = widths[0] == 1 and _splits_evenly(lines, SEPARATORS)
@@ -77,13 +100,9 @@ def find_separator(lines: Sequence[str], kind: TableKind, columns: Columns | Non
     return WHITESPACE
 
 
-def _unpadded(line: str) -> str:
-    return line.strip() + "\n"
-
-
 def _splits_evenly(lines: Sequence[str], separators: Sequence[str]) -> bool:
     """Return whether one of the separators gives every row the same number of cells, over one."""
-    widths = ({len(cells) for _, cells in split_rows(lines, one)} for one in separators)
+    widths = ({len(split_line(line, one)) for line in lines} for one in separators)
     return any(len(found) == 1 and found != {1} for found in widths)
 
 

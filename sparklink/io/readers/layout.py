@@ -19,8 +19,8 @@ from sparklink.io.readers.dialect import (
     WHITESPACE,
     are_comments,
     find_separator,
+    first_records,
     split_line,
-    split_rows,
 )
 from sparklink.io.readers.header import HeaderFinder, Row, usual_width
 from sparklink.io.readers.other_layouts import refuse_adjacency_list
@@ -64,8 +64,11 @@ def detect_layout(
 
     `earlier` is the schema of an earlier input of the same graph.
     """
-    offsets = [0, *accumulate(len(line.encode()) for line in lines[: 2 * SAMPLE_ROWS])]
-    head = [line.removeprefix(BOM) for line in lines[: 2 * SAMPLE_ROWS]]
+    start = len(BOM.encode()) if lines[0].startswith(BOM) else 0
+    lines = [lines[0].removeprefix(BOM), *lines[1:]]
+    records = first_records(lines, 2 * SAMPLE_ROWS)
+    offsets = list(accumulate((len(record.encode()) for record in records), initial=start))
+    head = [record.removeprefix(BOM) for record in records]
     plain, marked = _content_lines(head)
     from_networkx = kind.has_ends and _is_from_networkx([head[n] for n in plain or marked])
     weighted = from_networkx and any(re.search(NETWORKX_WEIGHT, line) for line in lines)
@@ -81,7 +84,7 @@ def detect_layout(
     if comments is None and earlier:
         comments = earlier.comments
     given_names = list(named_columns(options.columns).values())
-    later_text = "".join(lines[max(rows, default=0) + 1 :])
+    later_text = "".join(lines)[sum(map(len, records[: max(rows, default=0) + 1])) :]
     finder = HeaderFinder(kind, options.header, given_names, earlier, later_text)
     names, header_line, data_line = _find_header(finder, head, rows, marked_rows, separator)
 
@@ -131,13 +134,13 @@ def _is_from_networkx(lines: list[str]) -> bool:
 
 
 def _rows(head: list[str], numbers: list[int], separator: str) -> dict[int, Row]:
-    """Return the cells of the rows on these lines, by first line, without empty ones at the end."""
+    """Return the cells of these records, by number, without empty ones at the end."""
     rows = {}
-    for position, cells in islice(split_rows((head[n] for n in numbers), separator), SAMPLE_ROWS):
-        cells = ["" if cell == HIVE_NULL else cell for cell in cells]
+    for number in numbers[:SAMPLE_ROWS]:
+        cells = ["" if cell == HIVE_NULL else cell for cell in split_line(head[number], separator)]
         while len(cells) > 1 and not cells[-1]:
             cells.pop()
-        rows[numbers[position]] = cells
+        rows[number] = cells
     return rows
 
 
@@ -169,10 +172,7 @@ def _find_header(
     if not first:
         return None, "", 0
     last_line = numbers[first - 1]
-    # A header with a line break in a name ends where the first row starts.
-    is_one_line = not any("\n" in cell for cell in cells[first - 1])
-    data_line = last_line + 1 if is_one_line or first == len(numbers) else numbers[first]
-    return names_or_none, head[last_line].strip() if names_or_none else "", data_line
+    return names_or_none, head[last_line].strip() if names_or_none else "", last_line + 1
 
 
 def _column_names(names: Row | None, rows: list[Row], options: ReadOptions) -> Row:

@@ -15,7 +15,15 @@ import pyarrow.compute as pc
 from sparklink.engine.jit import Array
 from sparklink.engine.run import InputSplit
 from sparklink.errors import InputError
-from sparklink.io.readers.dialect import BLANK, MARKED, PLAIN_COMMENT, WHITESPACE, split_line
+from sparklink.io.readers.dialect import (
+    BLANK,
+    MARKED,
+    PLAIN_COMMENT,
+    WHITESPACE,
+    record_pattern,
+    separator_class,
+    split_line,
+)
 from sparklink.io.readers.layout import BOM, Layout
 from sparklink.io.readers.lines import LONGEST_LINE, BadLine, line_bounds, own_bounds, text_between
 
@@ -84,13 +92,12 @@ def find_records(split: InputSplit, layout: Layout) -> Records:
 
 def _join_quoted_lines(split: InputSplit, bounds: Array, separator: str) -> tuple[Array, list[int]]:
     """Return the bounds without those inside quotes, and the lines whose quote is never closed."""
-    gap = r" \t" if separator == WHITESPACE else rf"\x{ord(separator):02x}"
+    gap = separator_class(separator)
     plain_cell = rf'[^"{gap}\r\n][^{gap}\r\n]*'
     opened = r'"(?:[^"]|"")*'
     # Text after a closing quote is part of the cell, as for Arrow, unless the cell has many lines.
     ends_in_quotes = rf'^(?:(?:{opened}"(?:{plain_cell})?|{plain_cell}|)[{gap}])*{opened}$'
-    cell = rf'(?:{opened}+"(?: *(?=[{gap}\r\n]|\Z))|{plain_cell}|)'
-    record = re.compile(rf"{cell}(?:[{gap}]{cell})*+(?:\r\n?|\n|\Z)".encode())
+    record = re.compile(record_pattern(gap).encode())
 
     buffers = [None, pa.py_buffer(bounds), split.data]
     lines = pa.Array.from_buffers(pa.binary(), len(bounds) - 1, buffers)
@@ -117,7 +124,7 @@ def _without_data(lines: pa.Array, offsets: Array, layout: Layout) -> tuple[Arra
     has_no_data = np.array(is_empty)
     marked = np.flatnonzero(np.asarray(pc.match_substring_regex(lines, MARKED)) & ~has_no_data)
     lines = lines.take(marked)
-    gap = r"[ \t]+" if layout.separator == WHITESPACE else rf"\x{ord(layout.separator):02x}"
+    gap = f"[{separator_class(layout.separator)}]" + ("+" if layout.separator == WHITESPACE else "")
     is_whole = np.asarray(pc.count_substring_regex(lines, gap)) >= layout.width - 1
     is_plain = np.asarray(pc.match_substring_regex(lines, PLAIN_COMMENT))
     is_doubtful = is_whole & ~is_plain
