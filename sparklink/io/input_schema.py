@@ -27,6 +27,7 @@ class InputSchema:
         names: The name of each column, which is empty without a header. The keys of enclosing
             `key=value` folders follow the table's own columns.
         columns: The position in `names` of each role.
+        has_exact_ids: Whether the format declares its ids, so that 7.0 and 1e+05 stay as they are.
         float_ids: The roles whose ids are whole numbers written as floats, such as 7.0.
         directed: True or False if an option or the format says so, and otherwise None.
         bipartite: Likewise, or if the header says so. None leaves it to the links.
@@ -40,6 +41,7 @@ class InputSchema:
     comments: bool | None = None
     names: list[str] = field(default_factory=list)
     columns: dict[str, int] = field(default_factory=dict)
+    has_exact_ids: bool = False
     float_ids: list[str] = field(default_factory=list)
     time: TimeFormat | None = None
     directed: bool | None = None

@@ -227,7 +227,7 @@ def _convert_ids(role: str, column: pa.Array, schema: InputSchema) -> tuple[pa.A
         values = ids.ids_of_floats(column)
     else:
         values = column.cast(cell_type(role, column.type))
-    if values.type == pa.string():
+    if values.type == pa.string() and not schema.has_exact_ids:
         if role in schema.float_ids:
             values = ids.without_point_zero(values)
         if has_byte(values, "+"):

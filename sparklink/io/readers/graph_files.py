@@ -14,10 +14,9 @@ from sparklink.io.readers.objects import is_graph_object, parse_object
 from sparklink.io.readers.parsed import ParsedGraph
 from sparklink.io.readers.tables import Reader
 from sparklink.io.readers.tweets import parse_tweets
-from sparklink.io.readers.whole import WHOLE_FORMATS, read_whole
+from sparklink.io.readers.whole import WHOLE_FORMATS, XML_FORMATS, read_whole
 from sparklink.io.schema import EDGES
 
-XML_FORMATS = ("graphml", "gexf")  # These declare their own encoding.
 ACTIVITY_LOG = r"(?i)[_-]activity(_time)?\."
 KONECT_KIND = r"\ufeff?\s*%\s*(a?sym|bip)\b"
 
@@ -25,7 +24,7 @@ KONECT_KIND = r"\ufeff?\s*%\s*(a?sym|bip)\b"
 def open_links(reader: Reader, source: Input) -> tuple[OpenTable, Names]:
     """Return the input's table of links, and any labels and nodes that come with it."""
     if isinstance(source, TableObject):
-        if not is_graph_object(source.data):
+        if not is_graph_object(source.data, reader.options.format):
             return reader.open(source, EDGES), Names()
         return _open_parsed(reader, "The graph", parse_object(source.data, reader.options))
     format = reader.format_of(source)
@@ -49,11 +48,10 @@ def open_links(reader: Reader, source: Input) -> tuple[OpenTable, Names]:
 
 
 def _open_parsed(reader: Reader, name: str, graph: ParsedGraph) -> tuple[OpenTable, Names]:
-    # The parser has chosen the columns already, and its ids must stay those of its nodes.
+    # The parser has chosen the columns already.
     options = replace(reader.options, columns=graph.edges.schema.names)
-    declared = InputSchema(graph.format, directed=graph.directed, bipartite=graph.bipartite)
+    declared = InputSchema(graph.format, has_exact_ids=True, directed=graph.directed, bipartite=graph.bipartite)
     table = replace(reader, options=options).open_arrow(name, graph.edges, declared, EDGES)
-    table.schema = replace(table.schema, float_ids=[])
     return table, Names(attributes=graph.nodes)
 
 
