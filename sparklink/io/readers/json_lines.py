@@ -321,7 +321,7 @@ def _parse_by_python(
 
 
 def _empty_lists(count: int) -> pa.Array:
-    return pa.repeat(pa.scalar([], LIST_TYPE), count)
+    return pa.ListArray.from_arrays(np.zeros(count + 1, np.int32), pa.array([], pa.string()))
 
 
 def _as_array(values: list[Any], type_: pa.DataType) -> pa.Array:
