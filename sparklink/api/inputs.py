@@ -1,6 +1,6 @@
 """Reading the tables that a verb takes beside its graph: pairs, sources, exclusions and places."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from contextlib import suppress
 from dataclasses import replace
 
@@ -45,7 +45,7 @@ def read_place_rows(
 
 def read_exclude_table(job: Job, exclude: TableSource | None) -> StoragePath | None:
     """Return the excluded pairs of ids as a table in scratch, or None if there are none."""
-    if exclude is None:
+    if exclude is None or _is_empty_collection(exclude):
         return None
     reader = _reader(job)
     parts = reader.sources(exclude)
@@ -101,6 +101,10 @@ def report_unknown(what: str, unknown: int, total: int, fatal: bool) -> None:
         raise InputError(f"None of the {what} is in the graph.")
     if unknown:
         log.warning("%s of the %s %s are not in the graph.", f"{unknown:,}", f"{total:,}", what)
+
+
+def _is_empty_collection(source: object) -> bool:
+    return isinstance(source, Sized) and not isinstance(source, str) and not len(source)
 
 
 def _has_no_bytes(part: object) -> bool:

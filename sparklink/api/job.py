@@ -29,6 +29,9 @@ from sparklink.io.output import Destination
 from sparklink.io.read_options import ReadOptions
 from sparklink.io.sources import GraphSource, is_in_memory, open_graph
 
+# The versions of the graphs that were ingested from Python objects, and last only for this process.
+_ingested_from_memory: set[str] = set()
+
 
 @dataclass(frozen=True)
 class Job:
@@ -122,5 +125,15 @@ def open_job(source: GraphSource, out: PathName | None, options: ReadingOptions)
     edges = source.edges if isinstance(source, GraphFrame) else source
     spark = edges.sparkSession if isinstance(edges, DataFrame) else None
     with start_run(spark) as run:
-        destination = Destination(run, out, options.overwrite, as_pandas=is_in_memory(source))
+        as_pandas = _is_from_memory(source)
+        if as_pandas and verb == "ingest" and out is None:
+            _ingested_from_memory.add(run.token)
+        destination = Destination(run, out, options.overwrite, as_pandas)
         yield Job(verb, run, source, out, options, destination)
+
+
+def _is_from_memory(source: GraphSource) -> bool:
+    """Return whether the graph is a Python object, or was ingested from one without `out`."""
+    if isinstance(source, Graph):
+        return source.stored is not None and source.stored.version in _ingested_from_memory
+    return is_in_memory(source)

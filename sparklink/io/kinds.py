@@ -17,19 +17,21 @@ IGNORE_DIRECTION = ("layers", "locate", "rules", "dblp-study", "multiplex-study"
 def as_told(graph: Graph, options: ReadOptions) -> Graph:
     """Return the graph with the direction and sides that the options give, or else its own."""
     metadata = graph.metadata
+    tables = graph.tables
     if options.directed is not None:
         metadata = _declaring(metadata, directed=bool(options.directed))
     if options.bipartite is not None and options.bipartite != metadata.bipartite:
         if metadata.bipartite and not _has_declared_sides(metadata):
-            # No id is at both ends, so the nodes are the same either way.
+            # No id is at both ends, so the nodes are the same. Only `vertices` gives them sides.
             metadata = _declaring(metadata, bipartite=False)
+            tables = {name: table for name, table in tables.items() if name != "vertices"}
         else:
             sides = "two sides" if metadata.bipartite else "one side"
             raise InputError(
                 f"The graph was stored with {sides}. Leave out `bipartite={options.bipartite}`, "
                 "or ingest its input again with that option."
             )
-    return replace(graph, metadata=metadata)
+    return replace(graph, metadata=metadata, tables=tables)
 
 
 def check_options(verb: str, options: ReadOptions) -> None:
