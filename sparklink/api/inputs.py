@@ -80,7 +80,7 @@ def report_unknown_excluded(total: int, with_some_end: int, with_both_ends: int)
     if not with_some_end:
         raise InputError(
             "No id of `exclude` is in the graph, so the pairs that it is meant to block would be "
-            "listed. Give it the same ids as the graph has."
+            "listed. Give it the graph's own ids or, to block nothing, only the header src,dst."
         )
     report_unknown("`exclude` pairs", total - with_both_ends, total, fatal=False)
 

@@ -55,7 +55,7 @@ def check_graph(verb: str, graph: Graph, options: ReadOptions) -> None:
         raise InputError(
             f"The graph has negative weights, in {metadata.negative_rows:,} of its rows, and "
             f"{verb} would take those for ordinary links. Remove such rows from the input or, if "
-            "the sign does not matter, read the input with `columns` that leave the weight out."
+            "the sign does not matter, read the input with `columns='weight=_'`."
         )
     if metadata.directed and options.directed is None and verb == "evaluate":
         raise InputError(

@@ -44,7 +44,7 @@ class TemplateLink(NamedTuple):
 class Template(NamedTuple):
     """A small graph to look for. A role is a position in `role_names`."""
 
-    role_names: list[str]
+    role_names: list[str | int]  # the template's own ids
     links: list[TemplateLink]
 
 
@@ -89,15 +89,17 @@ def parse_template(edges: pa.Table, find_layer: Callable[[str], str]) -> Templat
 
     `find_layer` returns the graph's spelling of a layer's name.
     """
+    if edges["src"].type != edges["dst"].type:
+        edges = edges.cast(pa.schema(dict.fromkeys(edges.column_names, pa.string())))
     rows = edges.to_pylist()
     if not rows:
         raise InputError("The template is empty.")
-    role_names = sorted({str(row[end]) for row in rows for end in ("src", "dst")})
+    role_names = sorted({row[end] for row in rows for end in ("src", "dst")})
     role_of = {name: role for role, name in enumerate(role_names)}
     links = []
     for row in rows:
         layer = find_layer(row["layer"]) if "layer" in row else None
-        links.append(TemplateLink(role_of[str(row["src"])], role_of[str(row["dst"])], layer))
+        links.append(TemplateLink(role_of[row["src"]], role_of[row["dst"]], layer))
     return Template(role_names, links)
 
 

@@ -63,6 +63,17 @@ def test_excluded_pairs_in_any_container_are_not_listed(kind):
         sparklink.recommend(path, score="jaccard", exclude=kind([(7, 8)]))
 
 
+def test_template_ids_come_back_in_their_own_type():
+    matched = sparklink.match([("a", "b")], [(1, 2)], directed=True)
+    assert matched.to_numpy().tolist() == [[1, "a"], [2, "b"]]
+
+
+def test_one_end_of_a_table_may_be_integers_and_the_other_text():
+    scored = sparklink.score([("1", "b"), ("b", "c")], [(1, "c")], score="jaccard")
+    assert scored.to_numpy().tolist() == [[1, "c", 1.0]]
+    assert len(sparklink.match([("a", "b")], [(1, "y")])) == 4
+
+
 def test_only_a_graph_that_never_left_memory_gives_pandas(spark, tmp_path):
     kept, stored = sparklink.ingest(KARATE), sparklink.ingest(KARATE, tmp_path / "graph")
     assert isinstance(sparklink.recommend(kept, score="jaccard"), pd.DataFrame)

@@ -87,6 +87,12 @@ def test_a_sample_settles_an_ordinary_graph_and_is_not_taken_twice(run, monkeypa
     assert with_sides(run, replace(settled, tables={})).metadata == settled.metadata
 
 
+def test_an_append_can_show_that_there_is_one_side(tmp_path):
+    assert sparklink.ingest(purchases(1001), tmp_path / "graph").facts.bipartite
+    graph = sparklink.ingest([("item0", "item0")], tmp_path / "graph", append=True)
+    assert (graph.facts.bipartite, graph.facts.self_loops) == (False, 1)
+
+
 def test_arrow_and_spark_count_as_sets_do(run, monkeypatch):
     rng = np.random.default_rng(0)
     src, dst = rng.integers(0, 30, 900).tolist(), rng.integers(25, 70, 900).tolist()

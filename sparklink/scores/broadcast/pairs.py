@@ -20,7 +20,8 @@ def score_table(
 
     A pair scores null if an end is not in the graph, or if its ends are the same node.
     """
-    end_columns = dict.fromkeys(("src", "dst"), run.schema(pairs).field("src").type)
+    given = run.schema(pairs)
+    end_columns = {end: given.field(end).type for end in ("src", "dst")}
     schema = pa.schema(end_columns | dict.fromkeys(predictors, pa.float64()))
     pairs_per_task = min(predictor.cost.pairs_per_task for predictor in predictors.values())
     pairs = run.spread(pairs, pairs_per_task)
