@@ -34,6 +34,10 @@ class Ends(ABC):
     def link_count(self, negative_only: bool = False) -> int:
         """Return the number of distinct ordered pairs, or of those with a negative event."""
 
+    @abstractmethod
+    def loop_count(self) -> int:
+        """Return the number of rows that have the same id at both ends."""
+
 
 def open_ends(run: Run, graph: Graph) -> Ends:
     """Return the graph's ends. In local mode Spark counts them only if memory is too small."""
@@ -66,6 +70,9 @@ class _ArrowEnds(Ends):
         keys.sort()
         return int(np.count_nonzero(keys[1:] != keys[:-1])) + min(len(keys), 1)
 
+    def loop_count(self) -> int:
+        return int(pc.sum(pc.equal(self._column("src"), self._column("dst"))).as_py())
+
     @cached_property
     def _encoded(self) -> dict[str, pa.DictionaryArray]:
         """Each end as its distinct ids, and each row's position among them."""
@@ -93,3 +100,6 @@ class _SparkEnds(Ends):
     def link_count(self, negative_only: bool = False) -> int:
         events = self.edges.where("weight < 0") if negative_only else self.edges
         return events.select(*ENDS).distinct().count()
+
+    def loop_count(self) -> int:
+        return self.edges.where("src = dst").count()

@@ -55,6 +55,7 @@ def with_sides(run: Run, graph: Graph) -> Graph:
         log.info(
             "%r is now both a src and a dst, so the graph has one side.", shared_ids[0].as_py()
         )
+        graph = _with_metadata(graph, self_loops=open_ends(run, graph).loop_count())
     return _with_metadata(graph, bipartite=False, has_id_at_both_ends=len(shared_ids) > 0)
 
 

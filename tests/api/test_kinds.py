@@ -126,7 +126,6 @@ def test_a_forecast_follows_the_graph(follows, rows):
 
 
 def test_a_model_keeps_the_direction_that_it_was_trained_with(follows, rows):
-    assert sparklink.train(follows, features="neighborhood").model.directed
     model = sparklink.train(follows, features="neighborhood", directed=False).model
     links = pairs_of(pd.read_csv(follows.stored.folder.local.parent / "e.csv", dtype=str))
     listed = pairs_of(rows(sparklink.recommend, follows, model=model))

@@ -103,3 +103,4 @@ def test_arrow_and_spark_count_as_sets_do(run, monkeypatch):
         counter = ends.open_ends(run, graph)
         shared = set(counter.shared_ids().to_pylist())
         assert (counter.id_count("src"), counter.link_count(), shared) == expected
+        assert counter.loop_count() == np.equal(src, dst).sum() > 0
