@@ -21,9 +21,11 @@ def test_the_current_formats_have_their_samples():
     assert (HERE / f"model-{model_format.FORMAT_VERSION}").exists()
 
 
-@pytest.mark.parametrize("with_index", [True, False])
-def test_graph_format_1_opens_whole_and_can_be_appended_to(write, tmp_path, with_index):
-    graph = shutil.copytree(HERE / "graph-1", tmp_path / "graph")
+@pytest.mark.parametrize(
+    ("name", "with_index"), [("graph-1", True), ("graph-1", False), ("graph-2", True)]
+)
+def test_a_graph_opens_whole_and_can_be_appended_to(write, tmp_path, name, with_index):
+    graph = shutil.copytree(HERE / name, tmp_path / "graph")
     if not with_index:
         shutil.rmtree(graph / "index")
     fresh = sparklink.ingest(HERE / "edges.csv", nodes=HERE / "nodes.csv")
