@@ -4,6 +4,7 @@ import gzip
 import uuid
 from decimal import Decimal
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -275,3 +276,24 @@ def test_a_wide_dataframe_is_read_by_its_roles(spark, rows):
     others = [f"CAST(id AS string) AS note_{letter}" for letter in "cdefghij"]
     frame = spark.range(1).selectExpr(*others, "id AS payer", "id + 1 AS payee", "NULL AS gone")
     assert rows(frame) == [(0, 1)]
+
+
+@pytest.mark.parametrize("row", ["#N/A,b", "a,#REF!"])
+def test_a_spreadsheets_error_is_no_node(rows, write, row):
+    with pytest.raises(InputError, match=r"row 3: the ... is the spreadsheet error"):
+        rows(write(f"src,dst\na,b\n{row}\nb,c"))
+
+
+def test_a_workbook_gives_its_links_and_its_nodes(run, tmp_path):
+    book = openpyxl.Workbook()
+    for name, table in {
+        "Edges": [["a; b", "c; d"], ["c; d", "e; f"]],
+        "Vertices": [["id", "age"], ["a; b", 30]],
+    }.items():
+        sheet = book.create_sheet(name)
+        for row in table:
+            sheet.append(row)
+    book.save(path := tmp_path / "book.xlsx")
+    graph = sparklink.ingest(path, nodes=path)
+    assert sparklink.stats(graph)["nodes"] == 3
+    assert run.collect(graph.tables["attributes"]).to_pylist() == [{"id": "a; b", "age": 30}]

@@ -232,6 +232,9 @@ def _convert_ids(role: str, column: pa.Array, schema: InputSchema) -> tuple[pa.A
             values = ids.without_point_zero(values)
         if has_byte(values, "+"):
             values = ids.without_exponents(values)
+        if has_byte(values, "#"):
+            is_error = pc.match_substring_regex(values, ids.SPREADSHEET_ERROR)
+            values = pc.if_else(is_error, None, values)
         if schema.separator and has_byte(values, "\n"):
             # Such an id is most likely several rows between two stray quotes.
             spans_rows = pc.and_(
@@ -255,6 +258,8 @@ def _complaint(role: str, value: object, schema: InputSchema) -> str:
     if value is None or value == "" or value != value:
         return f"the {name} is missing"
     if role in ID_ROLES:
+        if re.match(ids.SPREADSHEET_ERROR, str(value)):
+            return f"the {role} is the spreadsheet error {value}"
         if "\n" in str(value):
             return f"the {role} spans several rows, as if a quote had strayed"
         return (

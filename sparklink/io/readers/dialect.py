@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from sparklink.errors import InputError, split_names
 from sparklink.io.read_options import Columns
 from sparklink.io.readers.end_names import named_pairs
+from sparklink.io.readers.ids import SPREADSHEET_ERROR
 from sparklink.io.readers.samples import is_number
 from sparklink.io.schema import IDS, TableKind, spells
 
 BLANK = r'^[\s,;|"\x01]*$'
 MARKED = r"^\s*[#%]"
+# A row that starts with a spreadsheet's error is a bad row, and neither a comment nor a hashtag.
+ERROR_FIRST = SPREADSHEET_ERROR.removesuffix("$")
 # A mark that stands alone always starts a comment. One that is part of a word may start an id.
 PLAIN_COMMENT = r"^\s*[#%]+(\s|$)"
 # NetworkX's edge lists end each line with a dictionary of attributes.
@@ -145,7 +148,9 @@ def are_comments(
         return True
 
     def has_hashtag_target(row: Sequence[str]) -> bool:
-        return len(row) > 1 and bool(re.match(r"[#%]\w", row[1]))
+        return (
+            len(row) > 1 and bool(re.match(r"[#%]\w", row[1])) and not re.match(ERROR_FIRST, row[1])
+        )
 
     leads_to_hashtags = any(map(has_hashtag_target, rows))
     if leads_to_hashtags or sum(map(has_hashtag_target, marked)) > 1 or not kind.adds_nodes:

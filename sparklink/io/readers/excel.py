@@ -31,21 +31,24 @@ MAX_UNPACKED_BYTES = 256 << 20
 MAX_CELLS = 20_000_000  # in the rectangle from A1 to a sheet's last filled row and column
 ROUNDED_FROM = 10**15  # Excel keeps 15 digits of a number.
 # NodeXL's "Group Edges" sums up its "Edges".
-LINKS_SHEET = re.compile(r"(?<![a-z])(?<!group )(edge|link)s?(list)?(?![a-z])", re.IGNORECASE)
+LINKS_SHEET = r"(?i)(?<![a-z])(?<!group )(edge|link)s?(list)?(?![a-z])"
+NODES_SHEET = r"(?i)(?<![a-z])(?<!group )(nodes?|vertex|vertices)(list)?(?![a-z])"
 LINE_BREAK = re.compile(r"\r\n|[\r\n]")
 SAVE_AS_CSV = "Save the table as CSV, which has no limit."
 
 
-def sheet_as_csv(path: Path, target: Path, sheet: str | None = None) -> None:
+def sheet_as_csv(
+    path: Path, target: Path, sheet: str | None = None, usual_name: str | None = LINKS_SHEET
+) -> None:
     """Write the workbook's table to `target` as UTF-8 CSV, with a line for each row of the sheet.
 
     The table is on the sheet that `sheet` names, or else on the only one with data, or else on the
-    only one that is named for edges or links.
+    only one whose name matches `usual_name`.
     """
     with _as_input_error(), open(path, "rb") as file:
         _check_size(ZipFile(file))
         file.seek(0)
-        chosen = _choose_sheet(CalamineWorkbook.from_filelike(file), sheet)
+        chosen = _choose_sheet(CalamineWorkbook.from_filelike(file), sheet, usual_name)
         with open(target, "w", encoding="utf-8", newline="") as output:
             csv.writer(output).writerows(_rows(chosen))
 
@@ -133,7 +136,9 @@ class _SheetExtent:
             )
 
 
-def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
+def _choose_sheet(
+    workbook: CalamineWorkbook, wanted: str | None, usual_name: str | None
+) -> CalamineSheet:
     """Return the sheet that holds the table. A hidden sheet is read only if it is named."""
 
     def load(name: str) -> CalamineSheet:
@@ -149,13 +154,13 @@ def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None) -> CalamineShe
     filled = [name for name in visible if heights[name]]
     if not filled:
         raise EmptyInput("The workbook's visible sheets are empty.")
-    named = [name for name in filled if LINKS_SHEET.search(name)]
+    named = [name for name in filled if usual_name and re.search(usual_name, name)]
     likeliest = max(named or filled, key=heights.__getitem__)
     if len(filled) > 1 and len(named) != 1:
-        raise InputError(
-            f"Several sheets have data: {', '.join(filled)}. Name the one to read, as in "
-            f"`sheet={likeliest!r}`."
-        )
+        advice = f"Name the one to read, as in `sheet={likeliest!r}`."
+        if usual_name != LINKS_SHEET:  # The option names the graph's sheet only.
+            advice = "Save the one to read as a file of its own."
+        raise InputError(f"Several sheets have data: {', '.join(filled)}. {advice}")
     log.info("Reading the sheet %s.", likeliest)
     return load(likeliest)
 

@@ -143,6 +143,7 @@ NODE_LINK_KEY = r'"(nodes|vertices|edges)"\s*:\s*[\[{]|"links"\s*:\s*\[\s*[\[{]'
 TWEET_KEYS = (
     (r'"user"\s*:\s*\{', r'"(retweeted_status|user_mentions|in_reply_to_user_id(_str)?|id_str)"'),
     (r'"author_id"\s*:', r'"(referenced_tweets|edit_history_tweet_ids|entities|text)"\s*:'),
+    (r'"text"\s*:', r'"(referenced_tweets|edit_history_tweet_ids)"\s*:'),
 )
 
 # These endings decide for text that shows no signature.

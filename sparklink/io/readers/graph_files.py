@@ -50,7 +50,9 @@ def open_links(reader: Reader, source: Input) -> tuple[OpenTable, Names]:
 def _open_parsed(reader: Reader, name: str, graph: ParsedGraph) -> tuple[OpenTable, Names]:
     # The parser has chosen the columns already.
     options = replace(reader.options, columns=graph.edges.schema.names)
-    declared = InputSchema(graph.format, has_exact_ids=True, directed=graph.directed, bipartite=graph.bipartite)
+    declared = InputSchema(
+        graph.format, has_exact_ids=True, directed=graph.directed, bipartite=graph.bipartite
+    )
     table = replace(reader, options=options).open_arrow(name, graph.edges, declared, EDGES)
     return table, Names(attributes=graph.nodes)
 

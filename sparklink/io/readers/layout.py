@@ -13,6 +13,7 @@ from sparklink.io.input_schema import InputSchema
 from sparklink.io.read_options import ReadOptions
 from sparklink.io.readers.dialect import (
     BLANK,
+    ERROR_FIRST,
     MARKED,
     NETWORKX_DATA,
     PLAIN_COMMENT,
@@ -58,11 +59,16 @@ class Layout:
 
 
 def detect_layout(
-    lines: Sequence[str], kind: TableKind, options: ReadOptions, earlier: InputSchema | None
+    lines: Sequence[str],
+    kind: TableKind,
+    options: ReadOptions,
+    earlier: InputSchema | None,
+    separator: str | None = None,
 ) -> tuple[Layout, Sample]:
     """Return the layout of a table that starts with these lines, and its first rows.
 
-    `earlier` is the schema of an earlier input of the same graph.
+    `earlier` is the schema of an earlier input of the same graph. `separator` is given where the
+    format fixes it.
     """
     start = len(BOM.encode()) if lines[0].startswith(BOM) else 0
     lines = [lines[0].removeprefix(BOM), *lines[1:]]
@@ -74,7 +80,9 @@ def detect_layout(
     weighted = from_networkx and any(re.search(NETWORKX_WEIGHT, line) for line in lines)
     if from_networkx:
         head = [re.sub(NETWORKX_DATA, "\n", line) for line in head]
-    separator = find_separator([head[n] for n in plain or marked], kind, options.columns)
+    separator = separator or find_separator(
+        [head[n] for n in plain or marked], kind, options.columns
+    )
 
     rows = _rows(head, plain, separator)
     marked_rows = _rows(head, marked, separator)
@@ -123,7 +131,8 @@ def _content_lines(head: list[str]) -> tuple[list[int], list[int]]:
     marked: list[int] = []
     for number, line in enumerate(head):
         if not re.match(rf"{BLANK}|{PLAIN_COMMENT}|sep=.\s*$", line):
-            (marked if re.match(MARKED, line) else plain).append(number)
+            is_marked = re.match(MARKED, line) and not re.match(ERROR_FIRST, line)
+            (marked if is_marked else plain).append(number)
     if not plain and not marked:
         raise EmptyInput("The file is empty: it has no rows of data.")
     return plain, marked

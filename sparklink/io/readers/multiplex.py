@@ -81,7 +81,7 @@ def open_mpx(reader: Reader, file: StoragePath) -> tuple[OpenTable, Names]:
         directed = directions == {"DIRECTED"} if len(directions) == 1 else None
         headerless = replace(reader, options=replace(reader.options, header=False))
         table = headerless.open_text(
-            str(file), path, InputSchema("mpx", directed=directed), EDGES, usual
+            str(file), path, InputSchema("mpx", separator=",", directed=directed), EDGES, usual
         )
     header = ["id", *(row[0] for row in sections.get("ACTOR ATTRIBUTES", []))]
     columns = _columns(header, sections.get("ACTORS", []))

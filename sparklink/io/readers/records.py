@@ -17,6 +17,7 @@ from sparklink.engine.run import InputSplit
 from sparklink.errors import InputError
 from sparklink.io.readers.dialect import (
     BLANK,
+    ERROR_FIRST,
     MARKED,
     PLAIN_COMMENT,
     WHITESPACE,
@@ -122,7 +123,10 @@ def _without_data(lines: pa.Array, offsets: Array, layout: Layout) -> tuple[Arra
     lines = pc.ascii_trim_whitespace(pc.utf8_ltrim(lines, BOM))
     is_empty = pc.or_(pc.match_substring_regex(lines, BLANK), pc.equal(lines, layout.header))
     has_no_data = np.array(is_empty)
-    marked = np.flatnonzero(np.asarray(pc.match_substring_regex(lines, MARKED)) & ~has_no_data)
+    is_marked = pc.and_not(
+        pc.match_substring_regex(lines, MARKED), pc.match_substring_regex(lines, ERROR_FIRST)
+    )
+    marked = np.flatnonzero(np.asarray(is_marked) & ~has_no_data)
     lines = lines.take(marked)
     gap = f"[{separator_class(layout.separator)}]" + ("+" if layout.separator == WHITESPACE else "")
     is_whole = np.asarray(pc.count_substring_regex(lines, gap)) >= layout.width - 1

@@ -24,7 +24,7 @@ from sparklink.io.input_schema import InputSchema
 from sparklink.io.read_options import ReadOptions
 from sparklink.io.readers.bad_rows import LINE, BadRow
 from sparklink.io.readers.cells import as_text
-from sparklink.io.readers.excel import sheet_as_csv
+from sparklink.io.readers.excel import LINKS_SHEET, NODES_SHEET, sheet_as_csv
 from sparklink.io.readers.files import as_utf8, head_lines, plain_file, unpacked_head
 from sparklink.io.readers.formats import check_format, detect_format
 from sparklink.io.readers.in_memory import as_arrow
@@ -36,7 +36,7 @@ from sparklink.io.readers.loading import OpenTable, ParquetTable, TextTable
 from sparklink.io.readers.partitions import partition_keys
 from sparklink.io.readers.samples import SAMPLE_ROWS, Sample
 from sparklink.io.readers.settling import settle_schema
-from sparklink.io.schema import TableKind
+from sparklink.io.schema import EDGES, NODES, TableKind
 
 # A path, table:NAME, a Spark DataFrame, or a list, an array or a table of pandas or Arrow.
 TableSource: TypeAlias = str | PathLike[str] | DataFrame | Any
@@ -133,7 +133,9 @@ class Reader:
                 return replace(table, parsed_from=path, unparsed=bad)
             if format == "xlsx":
                 path = self.run.new_path()
-                sheet_as_csv(plain_file(self.run, source), path, self.options.sheet)
+                usual_name = {EDGES: LINKS_SHEET, NODES: NODES_SHEET}.get(kind)
+                sheet_as_csv(plain_file(self.run, source), path, self.options.sheet, usual_name)
+                declared = replace(declared, separator=",")
             elif format in ("table", "konect", "multiplex"):
                 path = self.text_file(source)
             else:
@@ -150,7 +152,9 @@ class Reader:
         keys: dict[str, str] | None = None,
     ) -> TextTable:
         """Settle the schema of a local UTF-8 table, which messages call `name`."""
-        layout, sample = detect_layout(head_lines(path), kind, self.options, self.earlier)
+        layout, sample = detect_layout(
+            head_lines(path), kind, self.options, self.earlier, declared.separator
+        )
         sample = sample.with_keys(keys or {})
         declared = replace(
             declared, separator=layout.separator, encoding=self.encoding, comments=layout.comments
