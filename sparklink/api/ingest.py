@@ -34,8 +34,8 @@ from sparklink.io.vertices import with_vertices
 def ingest(options: IngestOptions) -> Graph:
     """Read raw input into a stored graph, which other verbs open at once.
 
-    Without `out`, the graph lasts as long as the Spark session. With `append`, the input is added
-    to the graph in `out`, if there is one.
+    Without `out`, the graph lasts as long as the Spark session or, with none, the process. With
+    `append`, the events that the graph in `out` lacks are added to it, if there is one.
 
     Returns:
         The stored `Graph`, which every verb accepts in place of a path.

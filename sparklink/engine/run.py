@@ -369,7 +369,9 @@ def _split_by_key(
 
     number, file = numbered
     rows = read_parquet(file)
-    hashes = pd.util.hash_pandas_object(rows.select(key).to_pandas(), index=False).to_numpy()
+    # Most keys are distinct, so looking for equal ones first would cost more than hashing all.
+    keys = rows.select(key).to_pandas(deduplicate_objects=False)
+    hashes = pd.util.hash_pandas_object(keys, index=False, categorize=False).to_numpy()
     shard_of_row = hashes % count
     pieces = [folder / f"{shard}-{number}" for shard in range(count)]
     for shard, piece in enumerate(pieces):
