@@ -39,7 +39,8 @@ def test_ingest_stats_recommend_and_score(cli, write, tmp_path):
 def test_bad_input_is_one_line_and_status_two(cli, write, monkeypatch):
     monkeypatch.delenv("SPARKLINK_DEBUG", raising=False)
     status, out, error = cli("stats", write("a,b\nb,c\nd"))
-    assert (status, out, len(error.splitlines())) == (2, "", 1) and "row 3" in error
+    schema, message = error.splitlines()
+    assert (status, out) == (2, "") and "src=" in schema and "row 3" in message
     assert cli("stats", "--no-such-option")[0] == 2
 
 
@@ -55,7 +56,8 @@ def test_an_option_file_gives_defaults_and_flags_win(cli, write, tmp_path):
 
 def test_a_fresh_process_prints_no_spark_noise(write):
     done = in_new_process(sys.executable, "-m", "sparklink", "stats", write("a,b"), "--json")
-    assert (json.loads(done.stdout)["nodes"], done.stderr) == (2, "")
+    (schema,) = done.stderr.splitlines()
+    assert json.loads(done.stdout)["nodes"] == 2 and schema.startswith("edges.csv: ")
 
 
 @pytest.mark.parametrize(
