@@ -12,6 +12,7 @@ SEPARATOR_NAMES = {
     "\t": "tabs",
     "|": "bars",
     " ": "spaces",
+    "::": "double colons",
     "\x01": "Hive's separator",
 }
 
@@ -71,7 +72,7 @@ class InputSchema:
         return "; ".join(filter(None, clauses))
 
     def _format_clause(self) -> str:
-        if self.separator is None:
+        if self.separator is None or self.format in ("xlsx", "mpx"):
             return self.format
         parts = [self.format, SEPARATOR_NAMES.get(self.separator, "one column")]
         parts.append("header" if self.has_header else "no header")

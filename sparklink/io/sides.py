@@ -80,7 +80,7 @@ def _refuse_integers(shared_ids: pa.Array) -> None:
     integers = text.filter(pc.match_substring_regex(text, INTEGER))
     if len(integers):
         raise InputError(
-            f"The id {integers[0]} occurs at both ends, whose columns have unlike names. Give "
+            f"The id {integers[0]} occurs at both ends, which may be unlike things. Give "
             "`bipartite=True` if they are two kinds of node, such as users and items, or "
             "`bipartite=False` if an id means the same node in both."
         )

@@ -79,6 +79,7 @@ def test_a_file_that_holds_no_graph_says_why(name, cause):
         ("sent_at,caller,callee", "2024-01-1{n},{a},{b}"),
         ("user_id,friend_id,source", "{a},{b},web"),
         ("id,user_id,friend_id,source,target_app", "{n},{a},{b},ios,web"),
+        ("account,member,count", "{a},{b},3"),
         ("cited,citing", "{b},{a}"),
         ("author,member,amount,note", "{a},{b},2.5,fine"),
         ("h,r,t", "{a},7,{b}"),
@@ -121,7 +122,7 @@ def test_a_first_row_is_data_if_its_id_recurs_anywhere_in_the_head(rows, write):
 
 def test_integers_under_unlike_names_need_a_word_on_sides(write):
     path = write("plant,insect\n1,1\n1,2\n2,1")
-    assert advice(path, "unlike names") == {"bipartite": True}
+    assert advice(path, "unlike things") == {"bipartite": True}
     check(sparklink.stats(path, bipartite=True), 4, 3, {})
     check(sparklink.stats(path, bipartite=False), 2, 1, {})
 
@@ -199,3 +200,53 @@ def test_the_schema_is_printed_once_and_stored(write, tmp_path, caplog):
     assert caplog.text.count(line) == 1
     stored = sparklink.ingest(write("a;c;y;01/02/2024"), tmp_path / "graph", append=True)
     assert sparklink.stats(stored)["last_time"] == "2024-02-01 00:00:00"
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("title,gender,image,id", "Person {n},male,https://example.org/{n}.jpg,{n}"),
+        ("Id,Label,role,born", "Ann {n},Ann {n},writer,16{n}"),
+        ("filmId:ID,title,year:int,:LABEL", "tt{n},Film {n},1999,Film"),
+        ("AirportID,Name,City", "{n},Field {n},Town"),
+    ],
+)
+def test_a_table_of_nodes_is_no_graph(write, header, row):
+    path = write("\n".join([header, *(row.format(n=n) for n in range(10, 30))]))
+    with pytest.raises(InputError, match="table of nodes"):
+        sparklink.stats(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("peru r1 chad\nchad r2 fiji\nfiji r3 chad\nperu r4 fiji", "src,layer,dst"),
+        ("1291597340 7 8 MED ADM\n1291597360 8 9 ADM MED\n1291597380 9 7 MED MED", "time,src,dst"),
+        ("2B,AER,KZN\n2B,KZN,LED\n2B,LED,AER", "layer,src,dst"),
+        ("1::1::5::978300760\n1::2::3::978300761\n2::1::4::978300762", "src,dst,weight,time"),
+    ],
+)
+def test_the_proposal_for_unnamed_columns(write, text, columns):
+    assert advice(write(text)) == {"columns": columns}
+
+
+def test_movielens_users_are_not_taken_for_its_films(write):
+    path = write("1::1::5\n1::2::3\n2::1::4")
+    options = {"columns": "src,dst,weight"}
+    check(sparklink.stats(path, **options, **advice(path, **options)), 4, 3, {"total_weight": 12})
+
+
+def test_a_matrix_with_a_named_corner_is_recognised(write):
+    assert advice(write("Row,ab,cd,ef\nab,0,1,0\ncd,1,0,2\nef,0,2,0")) == {"format": "matrix"}
+
+
+def test_large_ids_are_no_times(rows, write):
+    path = write("Person.id|Firm.id|startYear\n8796093022220|2435|2008\n6597069766746|7893|2003")
+    assert rows(path)[0] == ("8796093022220", "2435", 2008)
+
+
+def test_undirected_layers_beside_directed_ones_go_both_ways(rows, write):
+    text = "#LAYERS\nhelp,DIRECTED\nplay,UNDIRECTED\n#EDGES\na,b,help\nb,c,play"
+    arcs = [("a", "b", "help"), ("b", "c", "play"), ("c", "b", "play")]
+    assert rows(write(text, "x.mpx")) == arcs
+    assert rows(write(text, "x.mpx"), directed=False) == arcs[:2]

@@ -26,7 +26,7 @@ def test_spellings_of_a_time(rows, write, time):
 
 def test_a_date_that_reads_both_ways_needs_an_order(rows, write):
     path = write("src,dst,date\na,b,01/02/2024")
-    with pytest.raises(InputError, match=r"row 2.*ambiguous.*`date_order`"):
+    with pytest.raises(InputError, match=r"row 2.*ambiguous.*`date_order="):
         rows(path)
     assert rows(path, date_order="dmy")[0][2] == 1706745600
     with pytest.raises(InputError, match=r"row 3.*ambiguous"):

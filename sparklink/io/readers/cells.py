@@ -290,5 +290,6 @@ def _time_complaint(text: str, form: TimeFormat) -> str:
     if re.match(NUMBER, text) or form.in_years:
         return f"the time {text!r} does not fit the others, which are {form} (see `time_unit`)"
     if re.match(DAY_AND_MONTH, text):
-        return f"the date {text!r} is ambiguous or impossible (see `date_order`)"
+        orders = "`date_order='dmy'` or `date_order='mdy'`"
+        return f"the date {text!r} is ambiguous or impossible (give {orders})"
     return f"the time {text!r} is not a number or a date (see `time_format`)"

@@ -24,6 +24,7 @@ DECIMAL_COMMA_LAST = r"([^\s,;|]+ +){2,}[+-]?\d+(,\d+)?\s*"
 # These two separators stand for any run of spaces and tabs, and for lines that are not split.
 WHITESPACE = " "
 WHOLE_LINE = "\x1f"
+DOUBLE_COLON = "::"  # MovieLens separates users, items and ratings by it.
 # Ids may hold any separator that comes later here. The first is Hive's.
 SEPARATORS = ("\x01", "\t", ";", ",", "|")
 SEPARATOR_SAMPLE_LINES = 200
@@ -36,6 +37,8 @@ def split_line(record: str, separator: str) -> list[str]:
     """
     if separator == WHITESPACE:
         record = record.strip().replace("\t", " ")
+    if separator == DOUBLE_COLON:
+        return [cell.strip() for cell in record.split(separator)]
     try:
         cells = next(csv.reader([record], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
@@ -45,7 +48,7 @@ def split_line(record: str, separator: str) -> list[str]:
 
 def separator_class(separator: str) -> str:
     """Return the separator's characters as they stand in a character class of a pattern."""
-    return r" \t" if separator == WHITESPACE else rf"\x{ord(separator):02x}"
+    return r" \t" if separator == WHITESPACE else rf"\x{ord(separator[0]):02x}"
 
 
 def record_pattern(separators: str) -> str:
@@ -87,6 +90,8 @@ def find_separator(lines: Sequence[str], kind: TableKind, columns: Columns | Non
             and _splits_evenly(lines, [separator])
         ):
             return separator
+    if all(re.match(r"\d+::\d+(::|\s*$)", line) for line in lines):
+        return DOUBLE_COLON
     if "weight" in kind.roles and _has_decimal_commas(lines, columns):
         return WHITESPACE
     for separator in SEPARATORS:

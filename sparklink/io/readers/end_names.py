@@ -37,6 +37,7 @@ NAMED_PAIRS = (
     ("parent", "child"),
     ("regulator|tf", "target"),
     ("bait", "prey"),
+    ("pre(synaptic)?", "post(synaptic)?"),
 )
 # These pairs name the ends too, but may name other things, as do twins such as gene1 and gene2.
 WEAK_PAIRS = (

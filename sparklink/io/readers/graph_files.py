@@ -17,7 +17,11 @@ from sparklink.io.readers.tweets import parse_tweets
 from sparklink.io.readers.whole import WHOLE_FORMATS, XML_FORMATS, read_whole
 from sparklink.io.schema import EDGES
 
-ACTIVITY_LOG = r"(?i)[_-]activity(_time)?\."
+# Files of these names have no header, but a usual order of columns. The second is Cytoscape's.
+USUAL_ROLES = {
+    r"(?i)[_-]activity(_time)?\.": ("src", "dst", "time", "layer"),
+    r"(?i)\.sif(\.|$)": ("src", "layer", "dst"),
+}
 KONECT_KIND = r"\ufeff?\s*%\s*(a?sym|bip)\b"
 
 
@@ -43,7 +47,7 @@ def open_links(reader: Reader, source: Input) -> tuple[OpenTable, Names]:
             return _open_konect(reader, source), Names()
         if format == "dblp":
             raise InputError("It is DBLP's XML, which cannot be in one graph with other formats.")
-    usual = ("src", "dst", "time", "layer") if re.search(ACTIVITY_LOG, source.name) else ()
+    usual = next((roles for name, roles in USUAL_ROLES.items() if re.search(name, source.name)), ())
     return reader.open_file(source, format, EDGES, usual), Names()
 
 

@@ -10,7 +10,7 @@ from sparklink.errors import InputError
 from sparklink.io.input_schema import InputSchema
 from sparklink.io.readers import end_names
 from sparklink.io.readers.node_columns import spells_required
-from sparklink.io.readers.samples import is_date, is_number, show_rows
+from sparklink.io.readers.samples import MAX_COMPARED_COLUMNS, is_date, is_number, show_rows
 from sparklink.io.schema import SPELLINGS, TableKind, plain_name, spells
 
 Row = list[str]
@@ -94,7 +94,9 @@ class HeaderFinder:
             return True
         if any(is_number(cell) or is_date(cell) for cell in row):
             return False
-        if _stands_over_numbers(row, below) and not _occurs(ids, below):
+        # The labels above a matrix recur beside it, but they head many columns of numbers.
+        headed = _count_over_numbers(row, below)
+        if headed > len(ids) or (headed and not _occurs(ids, below)):
             return True
         if _recurs(ids, below) or any(self._occurs_later(cell, row) for cell in ids):
             return False
@@ -136,14 +138,15 @@ def _is_index_header(row: Row, below: list[Row]) -> bool:
     return is_numbering and len(row) > 1 and not any(is_number(other[0]) for other in below)
 
 
-def _stands_over_numbers(row: Row, below: list[Row]) -> bool:
-    """Return whether one of the row's words heads a column of numbers or dates."""
-    for position in range(len(row)):
+def _count_over_numbers(row: Row, below: list[Row]) -> int:
+    """Return how many of the row's first words head a column of numbers or dates."""
+    count = 0
+    for position in range(min(len(row), MAX_COMPARED_COLUMNS)):
         cells = [other[position] for other in below if len(other) > position and other[position]]
         odd_count = sum(not (is_number(cell) or is_date(cell)) for cell in cells)
         if row[position] and cells and 10 * odd_count < len(cells):
-            return True
-    return False
+            count += 1
+    return count
 
 
 def _is_code(cell: str) -> bool:

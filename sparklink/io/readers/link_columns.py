@@ -14,6 +14,8 @@ from sparklink.io.readers.end_names import stem
 from sparklink.io.readers.other_layouts import refuse_matrix, refuse_node_table
 from sparklink.io.readers.samples import (
     DATE,
+    MAX_COMPARED_COLUMNS,
+    MIN_SHARED_IDS,
     TIME_OF_DAY,
     Sample,
     are_distinct,
@@ -37,7 +39,10 @@ from sparklink.io.schema import (
 )
 
 # A column with such a plain name has the role only if its values suit it.
-MAYBE_WEIGHT = r"\w*(weight|score|amount|freq|frequency|count|rating)|n|stars|plays|volume|sim"
+MAYBE_WEIGHT = (
+    r"\w*(weight|score|amount|freq|frequency|(?<!ac)count|rating)"
+    r"|n|nbr|num(?!ber[12ab]?$)\w*|stars|plays|volume|sim|synapses"
+)
 MAYBE_LAYER = "kind|rel|r|p|edgetype"
 MAYBE_MOMENT = r"\w*(time|timestamp|date|ts|at|on|utc)\w{0,2}|since|when|created|epoch\w*"
 FIRST_MOMENT = r"(start|begin|from|first|creat|sent|onset)\w*"
@@ -93,7 +98,10 @@ def _named_ends(sample: Sample, free: list[int]) -> tuple[int, int] | None:
 
 
 def _most_specific(sample: Sample, pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Return the pairs that are left if `user_id` is preferred to `id`, and to `user_name`."""
+    """Return the pairs that are left if `user_id` is preferred to `id` and `user_name`.
+
+    A pair without gaps goes before that.
+    """
 
     def is_specific(at: int) -> bool:
         return stem(sample.names[at]) not in ("id", "name")
@@ -102,7 +110,8 @@ def _most_specific(sample: Sample, pairs: list[tuple[int, int]]) -> list[tuple[i
     by_id = [
         pair for pair in pairs if all(end_names.has_id_ending(sample.names[at]) for at in pair)
     ]
-    return by_id or pairs
+    complete = [pair for pair in pairs if all(_is_complete(sample, at) for at in pair)]
+    return [pair for pair in by_id if pair in complete] or complete or by_id or pairs
 
 
 def _has_second_person(sample: Sample, pair: tuple[int, int], free: list[int]) -> bool:
@@ -111,7 +120,7 @@ def _has_second_person(sample: Sample, pair: tuple[int, int], free: list[int]) -
     for at in set(_possible_ends(sample, free)) - set(pair):
         name = stem(sample.names[at])
         names_a_person = re.fullmatch(rf"\w+({stem(sample.names[pair[0]])})", name)
-        if names_a_person or shared_share(people, sample.values(at)) > 0.1:
+        if names_a_person or shared_share(people, sample.values(at)) > MIN_SHARED_IDS:
             return True
     return False
 
@@ -133,8 +142,7 @@ def _possible_ends(sample: Sample, free: list[int]) -> list[int]:
         name = plain_name(sample.names[at])
         if re.fullmatch(f"{other_meanings}|{end_names.ATTRIBUTE}", name):
             return False
-        is_moment = re.fullmatch(MAYBE_MOMENT, name) and are_moments(sample.values(at))
-        return not is_moment and _may_hold_ids(sample, at)
+        return not _is_likely_time(sample, at) and _may_hold_ids(sample, at)
 
     return [at for at in free if at < sample.width and is_possible(at)]
 
@@ -160,14 +168,14 @@ def _only_possible_ends(sample: Sample, kind: TableKind, free: list[int]) -> tup
 
 def _likeliest_ends(sample: Sample, columns: list[int]) -> tuple[int, int]:
     """Return the two columns to propose as the ends: those that share the most values."""
-    columns = columns[:20]
+    columns = columns[:MAX_COMPARED_COLUMNS]
     is_key = [
         are_distinct(sample.values(at)) and end_names.has_id_ending(sample.names[at])
         for at in columns
     ]
     if is_key[0] and len(columns) > 2:
         columns = columns[1:]
-    return max(combinations(columns, 2), key=lambda pair: shared_share(*map(sample.values, pair)))
+    return max(combinations(columns, 2), key=lambda pair: sample.shared_share(*pair))
 
 
 def _optional_roles(
@@ -227,7 +235,7 @@ def _weight_columns(sample: Sample, free: list[int]) -> list[int]:
         numbers = numbers_in(sample.columns[at])
         if len(numbers) == sample.row_count and min(numbers, default=0) >= 0:
             likely.append(at)
-    return likely if len(likely) == 1 else []
+    return likely if len(likely) == 1 else _named(sample, likely, "(combined)?score")[:1]
 
 
 def _has_digits(sample: Sample, position: int) -> bool:
@@ -256,15 +264,14 @@ def _time_columns(sample: Sample, free: list[int]) -> list[int]:
     if moments and all(are_moments(sample.values(at)) for at in moments):
         return moments
     days = _named(sample, free, DAY)
+    periods = _named(sample, free, PERIOD)
     dated = [
         at
         for at in free
-        if at not in _named(sample, free, f"{OTHER_MOMENT}|weight|layer")
-        if mostly(sample.values(at), DATE)
-        or (at in _named(sample, [at], MAYBE_MOMENT) and are_moments(sample.values(at)))
+        if at not in _named(sample, free, f"{OTHER_MOMENT}|{PERIOD}|weight|layer")
+        if mostly(sample.values(at), DATE) or _is_likely_time(sample, at)
     ]
     dated = _named(sample, dated, FIRST_MOMENT)[:1] or dated
-    periods = _named(sample, free, PERIOD)
     if moments:  # They are not dates themselves, so a date beside them has a claim too.
         return (
             [*(days or dated or periods), *moments]
@@ -272,9 +279,20 @@ def _time_columns(sample: Sample, free: list[int]) -> list[int]:
             else moments
         )
     starts = [
-        at for at in _named(sample, free, "starttime|onset") if are_numbers(sample.values(at))
+        at
+        for at in _named(sample, free, "starttime|onset|(time)?step")
+        if are_numbers(sample.values(at))
     ]
     return days or dated or periods or starts
+
+
+def _is_likely_time(sample: Sample, position: int) -> bool:
+    """Return whether a column has a name like `sent_at` or `classYear`, and values to match."""
+    name = plain_name(sample.names[position])
+    if name.endswith("year"):
+        return mostly(sample.values(position), r"(19|20)\d\d$")
+    is_named = re.fullmatch(MAYBE_MOMENT, name) and not end_names.has_id_ending(name)
+    return bool(is_named) and are_moments(sample.values(position))
 
 
 def _time_parts(sample: Sample, claims: list[int], free: list[int]) -> dict[str, int]:

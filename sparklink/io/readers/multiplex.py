@@ -5,6 +5,7 @@
 - `.mpx` is one file with sections, such as `#ACTORS` and `#EDGES`. An actor is a node.
 """
 
+import csv
 import re
 from dataclasses import dataclass, field, replace
 
@@ -75,10 +76,15 @@ def open_mpx(reader: Reader, file: StoragePath) -> tuple[OpenTable, Names]:
             raise InputError("It is a multilayer network; only multiplex ones can be read.")
         path = reader.run.new_path()
         declared = sections.get("EDGE ATTRIBUTES", [])
-        path.write_bytes("\n".join(_mpx_edge(line, declared) for line in edge_lines).encode())
+        layers = [row for row in sections.get("LAYERS", []) if len(row) > 1]
+        directed_layers = {row[0] for row in layers if row[1].upper() == "DIRECTED"}
+        directed = bool(directed_layers) if layers else None
+        edges = [_mpx_edge(line, declared) for line in edge_lines]
+        if directed and reader.options.directed is not False:
+            edges += _missing_reverses(edges, directed_layers)
+        with open(path, "w", encoding="utf-8", newline="") as output:
+            csv.writer(output, quoting=csv.QUOTE_ALL).writerows(edges)
         usual = ("src", "dst", "layer", "weight")
-        directions = {row[1].upper() for row in sections.get("LAYERS", []) if len(row) > 1}
-        directed = directions == {"DIRECTED"} if len(directions) == 1 else None
         headerless = replace(reader, options=replace(reader.options, header=False))
         table = headerless.open_text(
             str(file), path, InputSchema("mpx", separator=",", directed=directed), EDGES, usual
@@ -88,21 +94,31 @@ def open_mpx(reader: Reader, file: StoragePath) -> tuple[OpenTable, Names]:
     return table, Names(attributes=_attributes(columns.pop("id"), columns))
 
 
-def _mpx_edge(line: str, declared: list[list[str]]) -> str:
-    """Return an edge's line as CSV of its actors, its layer and, if any layer has one, a weight.
+def _mpx_edge(line: str, declared: list[list[str]]) -> list[str]:
+    """Return the cells of an edge's line: its actors, its layer and any weight.
 
     `declared` has the rows of the section EDGE ATTRIBUTES: layer, name and type for an attribute of
     one layer, or name and type for one of all layers.
     """
     cells = split_line(line, ",")
     if len(cells) < 3:
-        return line
+        return cells
     own = [row[1] for row in declared if len(row) == 3 and row[0] == cells[2]]
     names = own + [row[0] for row in declared if len(row) == 2]
     values = dict(zip(map(str.lower, names), cells[3:], strict=False))
     weighted = any(row[-2].lower() == "weight" for row in declared if len(row) > 1)
-    kept = cells[:3] + ([values.get("weight", "1")] if weighted else [])
-    return ",".join('"{}"'.format(cell.replace('"', '""')) for cell in kept)
+    return cells[:3] + ([values.get("weight", "1")] if weighted else [])
+
+
+def _missing_reverses(edges: list[list[str]], directed_layers: set[str]) -> list[list[str]]:
+    """Return the arcs that make each edge of an undirected layer go both ways."""
+    whole = [edge for edge in edges if len(edge) >= 3]
+    listed = {tuple(edge[:3]) for edge in whole}
+    return [
+        [dst, src, layer, *weight]
+        for src, dst, layer, *weight in whole
+        if layer not in directed_layers and (dst, src, layer) not in listed
+    ]
 
 
 def _lines(reader: Reader, file: StoragePath) -> list[str]:

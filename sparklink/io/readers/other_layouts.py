@@ -2,14 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from itertools import combinations
 
 from sparklink.errors import InputError
 from sparklink.io.readers.end_names import named_pairs, two_sided_pairs
-from sparklink.io.readers.samples import Sample, are_distinct, are_numbers, is_number, show_rows
-from sparklink.io.schema import NODE, plain_name
+from sparklink.io.readers.samples import (
+    MAX_COMPARED_COLUMNS,
+    Sample,
+    are_distinct,
+    are_numbers,
+    is_number,
+    show_rows,
+)
 
 MIN_MATRIX_SIZE = 3
 MAX_CHECKED_ROWS = 50
+MIN_ROWS_FOR_KEY = 10
+NODE_KEY = r"(?i)(node[ _]?)?id|node|name|.*:ID(\(.*\))?"
 
 
 def refuse_matrix(sample: Sample) -> None:
@@ -54,20 +63,12 @@ def _repeats_rows(sample: Sample) -> bool:
 def refuse_node_table(sample: Sample, possible_ends: Sequence[int]) -> None:
     """Refuse a table that lists nodes, as Gephi's and Neo4j's node tables do.
 
-    Its id column has distinct values, and no other column refers to them from another row.
+    Such a table has a key, and no two of its columns hold the same nodes.
     """
-    ids = [
-        at
-        for at in possible_ends
-        if re.fullmatch("(node)?id|node|name", plain_name(sample.names[at]))
-    ]
-    if not ids or ids[0] != possible_ends[0] or not are_distinct(sample.values(ids[0])):
+    columns = possible_ends[:MAX_COMPARED_COLUMNS]
+    if not columns or not _has_key(sample, columns):
         return
-    others = [at for at in possible_ends if at != ids[0] and plain_name(sample.names[at]) != "name"]
-    has_label = any(re.fullmatch("label|name", plain_name(name)) for name in sample.names[1:])
-    if len(others) >= 2 and not has_label:
-        return  # The ids may number the links between two of the other columns.
-    if any(_refers_to(sample, at, ids[0]) for at in others):
+    if any(sample.shares_ids(*pair) for pair in combinations(columns, 2)):
         return
     raise InputError(
         f"It looks like a table of nodes: {sample}. Give the table of links as the graph, and this "
@@ -75,14 +76,15 @@ def refuse_node_table(sample: Sample, possible_ends: Sequence[int]) -> None:
     )
 
 
-def _refers_to(sample: Sample, position: int, id_position: int) -> bool:
-    """Return whether a column's name or values show that it holds the ids of other rows."""
-    if re.search(f"({NODE})$", plain_name(sample.names[position])):
+def _has_key(sample: Sample, columns: Sequence[int]) -> bool:
+    """Return whether one of the columns names each row's own node."""
+    distinct = [at for at in columns if are_distinct(sample.values(at))]
+    if any(re.fullmatch(NODE_KEY, sample.names[at]) for at in distinct):
         return True
-    ids = sample.columns[id_position]
-    others = [cell for cell, own in zip(sample.columns[position], ids, strict=True) if cell != own]
-    words = {cell for cell in others if not is_number(cell)}
-    return 2 * len(words.intersection(ids)) > len(words)
+    if sample.row_count < MIN_ROWS_FOR_KEY:
+        return False
+    # Two columns are a graph, unless each value of one goes with just one of the other.
+    return len(distinct) == 2 if len(columns) == 2 else columns[0] in distinct
 
 
 def refuse_adjacency_list(rows: Sequence[Sequence[str]], has_header: bool) -> None:

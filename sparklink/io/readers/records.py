@@ -105,17 +105,20 @@ def _join_quoted_lines(split: InputSplit, bounds: Array, separator: str) -> tupl
     opening = np.flatnonzero(pc.match_substring_regex(lines, ends_in_quotes))
     is_comment = pc.match_substring_regex(lines.take(opening), PLAIN_COMMENT)
     data = memoryview(split.data).cast("B")
-    is_bound = np.ones(len(bounds), bool)
     unclosed = []
-    for line in opening[~np.asarray(is_comment)].tolist():
-        if not is_bound[line]:
+    starts = []
+    ends = [0]
+    for start in bounds[opening[~np.asarray(is_comment)]].tolist():
+        if start < ends[-1]:
             continue
-        start = int(bounds[line])
         if found := record.match(data, start, start + LONGEST_LINE):
-            is_bound[line + 1 : bounds.searchsorted(np.int32(found.end()))] = False
+            starts.append(start)
+            ends.append(found.end())
         else:
             unclosed.append(start)
-    return bounds[is_bound], unclosed
+    # A bound is inside quotes if it lies before the end of the last record that began before it.
+    is_inside = bounds < np.array(ends)[np.searchsorted(starts, bounds)]
+    return bounds[~is_inside], unclosed
 
 
 def _without_data(lines: pa.Array, offsets: Array, layout: Layout) -> tuple[Array, int]:

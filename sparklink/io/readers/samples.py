@@ -17,6 +17,8 @@ DATE = (
 TIME_OF_DAY = r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?$"
 # Programs give these names to the columns of a table that has none.
 DEFAULT_NAME = r"(?i)(_c?|[fvx]|col(umn)?[ _]?)?\d+"
+MAX_COMPARED_COLUMNS = 20
+MIN_SHARED_IDS = 0.1  # the share of their values that two columns of the same nodes have in common
 MAX_SHOWN_ROWS = 3
 MAX_SHOWN_CHARACTERS = 100
 
@@ -67,6 +69,16 @@ class Sample:
     def values(self, position: int) -> list[str]:
         """Return the cells of a column that are not empty."""
         return [cell for cell in self.columns[position] if cell]
+
+    def shared_share(self, first: int, second: int) -> float:
+        """Return the share of values that two columns have in common, in different rows."""
+        pairs = zip(self.columns[first], self.columns[second], strict=True)
+        unequal = [(one, other) for one, other in pairs if one and other and one != other]
+        return shared_share([one for one, _ in unequal], [other for _, other in unequal])
+
+    def shares_ids(self, first: int, second: int) -> bool:
+        """Return whether two columns have enough in common to hold the same nodes."""
+        return self.shared_share(first, second) >= MIN_SHARED_IDS
 
     def label(self, position: int) -> str:
         """Return the column's name if an option can hold it as it is, or else its number."""

@@ -8,6 +8,7 @@ from sparklink.io.input_schema import InputSchema
 from sparklink.io.read_options import ReadOptions
 from sparklink.io.readers import end_names
 from sparklink.io.readers.cells import ID_ROLES
+from sparklink.io.readers.dialect import DOUBLE_COLON
 from sparklink.io.readers.ids import are_whole_floats
 from sparklink.io.readers.roles import find_roles
 from sparklink.io.readers.samples import Sample
@@ -78,6 +79,8 @@ def _with_sides(schema: InputSchema, options: ReadOptions) -> InputSchema:
     """Return the schema with the sides that the user, the format or the ends' names give."""
     if options.bipartite is not None:
         return replace(schema, bipartite=bool(options.bipartite))
+    if schema.separator == DOUBLE_COLON:
+        return replace(schema, unlike_ends=True)
     if schema.bipartite is not None or not schema.has_header:
         return schema
     names = [schema.names[schema.columns[end]] for end in ENDS]

@@ -1,6 +1,7 @@
 """Splitting the records of a text table into cells, with Arrow's CSV reader."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +9,13 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from sparklink.io.readers.cells import has_byte, text_bytes, unescape_formulas
-from sparklink.io.readers.dialect import NETWORKX_DATA, WHITESPACE, split_line
+from sparklink.io.readers.dialect import (
+    DOUBLE_COLON,
+    NETWORKX_DATA,
+    WHITESPACE,
+    WHOLE_LINE,
+    split_line,
+)
 from sparklink.io.readers.layout import HIVE_NULL, NETWORKX_WEIGHT, Layout
 from sparklink.io.readers.records import Records
 
@@ -28,6 +35,9 @@ def split_cells(
         text = _with_weight_last(text, layout.separator)
     if layout.separator == WHITESPACE:
         text = _with_single_spaces(text, records.has_quotes)
+    if layout.separator == DOUBLE_COLON:  # Arrow's separator is one character.
+        text = pc.replace_substring(text, DOUBLE_COLON, WHOLE_LINE)
+        layout = replace(layout, separator=WHOLE_LINE)
     beyond = range(layout.width, layout.cell_count)
     columns, odd_rows = _read_usual_rows(text, layout, [*wanted, *beyond])
     if odd_rows:

@@ -1,11 +1,14 @@
 """The roles in a table without a header: those that are sure, or else a proposal for the user."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from sparklink.errors import InputError
 from sparklink.io.readers.other_layouts import refuse_matrix
 from sparklink.io.readers.samples import (
     DATE,
+    MAX_COMPARED_COLUMNS,
+    MIN_SHARED_IDS,
     TIME_OF_DAY,
     Sample,
     are_distinct,
@@ -51,6 +54,8 @@ def _listed_roles(sample: Sample, kind: TableKind, usual: Sequence[str]) -> Sequ
 
 def _question(sample: Sample, kind: TableKind, proposal: Sequence[str]) -> InputError:
     advice = kind.advice(",".join(proposal))
+    if kind.adds_nodes:
+        advice += " That is only a guess: after the ends may come a weight, a time or a layer."
     return InputError(f"It has {sample.width} unnamed columns: {sample}. {advice}")
 
 
@@ -97,10 +102,11 @@ def _proposal(sample: Sample) -> list[str]:
     """Return the likeliest roles, for the user to confirm."""
     columns = [sample.values(at) for at in range(sample.width)]
     roles = dict(_proposed_ends(columns))
-    for position, values in enumerate(columns):
-        if position in roles:
-            continue
-        choices = _proposed_roles(values)
+    suited = {at: _proposed_roles(values) for at, values in enumerate(columns) if at not in roles}
+    # Several columns of words more likely describe the two ends than the link.
+    has_one_layer = sum("layer" in choices for choices in suited.values()) == 1
+    for position, choices in suited.items():
+        choices = [role for role in choices if role != "layer" or has_one_layer]
         roles[position] = next((role for role in choices if role not in roles.values()), SKIP)
     listed = [roles[position] for position in range(sample.width)]
     while listed[-1] == SKIP:
@@ -120,7 +126,8 @@ def _proposed_ends(columns: list[list[str]]) -> dict[int, str]:
         return {0: "src", 1: "layer", 2: "dst", 3: SKIP}
     is_predicate = not are_numbers(second) and not shared_share(first, second)
     has_alike_ends = are_numbers(first) == are_numbers(third)
-    if is_predicate and has_alike_ends and len(set(second)) < len(set(third)):
+    is_closed = shared_share(first, third) > shared_share(second, third)
+    if is_predicate and has_alike_ends and (is_closed or len(set(second)) < len(set(third))):
         return {0: "src", 1: "layer", 2: "dst"}
     later_overlap = shared_share(second, third)
     if later_overlap > max(shared_share(first, second), shared_share(first, third)):
@@ -130,6 +137,12 @@ def _proposed_ends(columns: list[list[str]]) -> dict[int, str]:
             return {0: SKIP, 1: "src", 2: "dst"}
         if 2 * len(set(first)) <= min(len(set(second)), len(set(third))):
             return {0: "layer", 1: "src", 2: "dst"}
+    if not shared_share(first, second):
+        # Columns of numbers share small values by chance, so only words are compared.
+        words = [at for at in ids[:MAX_COMPARED_COLUMNS] if not are_numbers(columns[at])]
+        for src, dst in combinations(words, 2):
+            if shared_share(columns[src], columns[dst]) > 2 * MIN_SHARED_IDS:
+                return {src: "src", dst: "dst"}
     return {0: "src", 1: "dst"}
 
 
