@@ -16,21 +16,21 @@ from sparklink.index.node_ids import UNKNOWN, look_up
 from sparklink.index.sorted_arrays import sorted_unique
 from sparklink.io.readers.bad_rows import save_skipped
 from sparklink.io.readers.tables import Reader, TableSource
-from sparklink.io.schema import IDS, PAIRS, TableSchema
+from sparklink.io.schema import IDS, PAIRS, TableKind
 from sparklink.io.sources import side_reader
 from sparklink.location.seeds import read_places
 from sparklink.scores.signs import NodePairs
 
 
 def read_table(
-    job: Job, source: TableSource, schema: TableSchema, usual: Sequence[str] = ()
+    job: Job, source: TableSource, schema: TableKind, usual: Sequence[str] = ()
 ) -> StoragePath:
     """Return a table in scratch. `usual` gives the roles of columns that have no header."""
     return _reader(job).read(source, schema, usual)
 
 
 def read_place_rows(
-    job: Job, source: TableSource, schema: TableSchema, columns: str | Sequence[str] | None
+    job: Job, source: TableSource, schema: TableKind, columns: str | Sequence[str] | None
 ) -> pa.Table:
     """Return the rows of a table of positions or labels."""
     reader = _reader(job)

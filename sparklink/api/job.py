@@ -27,7 +27,8 @@ from sparklink.io.graph import Graph
 from sparklink.io.kinds import as_told, check_graph, check_options
 from sparklink.io.output import Destination
 from sparklink.io.read_options import ReadOptions
-from sparklink.io.sources import GraphSource, is_in_memory, open_graph
+from sparklink.io.readers.in_memory import is_in_memory
+from sparklink.io.sources import GraphSource, open_graph
 
 # The versions of the graphs that were ingested from Python objects, and last only for this process.
 _ingested_from_memory: set[str] = set()

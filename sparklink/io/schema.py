@@ -119,4 +119,3 @@ SEEDS = TableKind(
     otherwise=TableKind(("id", "label"), option="seed_columns"),
     option="seed_columns",
 )
-TableSchema = TableKind  # TEMPORARY

@@ -25,7 +25,7 @@ from sparklink.io.read_options import ReadOptions
 from sparklink.io.readers.bad_rows import save_skipped
 from sparklink.io.readers.dblp import read_dblp
 from sparklink.io.readers.edges import Years, read_edges
-from sparklink.io.readers.in_memory import is_in_memory, is_list_of_rows
+from sparklink.io.readers.in_memory import is_list_of_rows
 from sparklink.io.readers.inputs import Input, graph_inputs, inputs_of
 from sparklink.io.readers.papers import is_paper_table, read_paper_table
 from sparklink.io.readers.tables import Reader, TableSource
@@ -34,7 +34,6 @@ from sparklink.io.store import open_stored
 from sparklink.io.times import MIN_DATE, TimeFormat
 
 GraphSource: TypeAlias = Graph | GraphFrame | TableSource | Sequence[TableSource]
-_ = is_in_memory  # TEMPORARY
 
 
 def open_graph(

@@ -13,7 +13,7 @@ from sparklink.errors import InputError
 from sparklink.index.node_ids import number_ids
 from sparklink.index.sorted_arrays import run_starts
 from sparklink.io.readers.tables import Reader, TableSource
-from sparklink.io.schema import COORDINATES, TableSchema
+from sparklink.io.schema import COORDINATES, TableKind
 from sparklink.location.methods import COORDINATE_METHODS
 from sparklink.location.place_table import PlaceTable, build_place_table, has_labels
 from sparklink.location.voting import (
@@ -33,7 +33,7 @@ class Seeds(NamedTuple):
     places: pa.Table
 
 
-def read_places(reader: Reader, source: TableSource, schema: TableSchema) -> pa.Table:
+def read_places(reader: Reader, source: TableSource, schema: TableKind) -> pa.Table:
     """Return the rows of the source that have a place. A user may have many."""
     rows = reader.run.collect(reader.read(source, schema))
 

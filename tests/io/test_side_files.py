@@ -1,5 +1,6 @@
 """The tables beside a graph are read by the same rules as the graph."""
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -79,6 +80,8 @@ def test_pairs_follow_the_names_of_the_graphs_ends(write):
     [
         [(1, 2), (3, 4)],
         {1: 2, 3: 4},
+        pd.Series([2, 4], [1, 3]),
+        nx.Graph([(1, 2), (3, 4)]).edges,
         [{"dst": 2, "src": 1}, {"dst": 4, "src": 3}],
         np.array([[1, 2], [3, 4]]),
         pd.DataFrame([[1.0, 2], [3.0, 4]]),
@@ -93,3 +96,9 @@ def test_pairs_in_memory(table, pairs):
 @pytest.mark.parametrize("ids", [[7, 8], range(7, 9), pd.Series([7, 8]), pa.array([7, 8])])
 def test_ids_in_memory(table, ids):
     assert table(ids, IDS) == {"id": [7, 8]}
+
+
+def test_a_lone_header_of_unknown_names_is_no_pair(table, write):
+    with pytest.raises(InputError, match="a header and no rows"):
+        table(write("user_id,blocked_id"), PAIRS)
+    assert table(write("david,ingrid"), PAIRS) == {"src": ["david"], "dst": ["ingrid"]}

@@ -54,8 +54,8 @@ def read_gexf(path: Path, options: ReadOptions) -> PropertyGraph:
                     defaults[kind][key] = value
         elif element.tag == "node":
             values = defaults["node"] | dict(_values(element, keys["node"]))
-            record = {key.name: key.node_value(text) for key, text in values.items()}
-            builder.add_node(element.get("id"), record | {"label": element.get("label")})
+            attributes = {key.name: key.node_value(text) for key, text in values.items()}
+            builder.add_node(element.get("id"), attributes | {"label": element.get("label")})
             if start := _starts(element)[0]:
                 node_starts[element.get("id")] = start
         elif element.tag == "edge" and graph:

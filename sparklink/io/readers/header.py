@@ -88,8 +88,8 @@ class HeaderFinder:
         """Return whether a first row of unknown words is a header, or ask."""
         below = [other for other in below if other != row]
         ids = row[: max(len(self.kind.required), 2) if self.kind.has_ends else 1]
-        if not below:
-            return False
+        if not below:  # A lone row is a header only if it reads like `user_id,blocked_id`.
+            return all(re.search(r"[a-z]([_ .](id|ID)|Id|ID)$", cell) for cell in ids)
         if _is_index_header(row, below):
             return True
         if any(is_number(cell) or is_date(cell) for cell in row):

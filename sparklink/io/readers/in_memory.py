@@ -1,6 +1,6 @@
 """Turning a table or a list that the user holds in memory into an Arrow table."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import zip_longest
 from typing import Any
 
@@ -26,8 +26,16 @@ def is_list_of_rows(source: object) -> bool:
     return isinstance(source, list | tuple) and any(map(_is_row, source[:1]))
 
 
-def as_arrow(data: Any) -> pa.Table:
-    """Return the data as a table. Columns without names of their own get empty names."""
+def as_arrow(data: Any, is_one_column: bool) -> pa.Table:
+    """Return the data as a table. Columns without names of their own get empty names.
+
+    Unless one column is wanted, a pandas Series stands for its index and its values.
+    """
+    if "pandas" in _libraries(data) and hasattr(data, "index") and data.ndim == 1:
+        if not is_one_column and not any(map(_is_row, data.iloc[:1])):
+            levels = map(data.index.get_level_values, range(data.index.nlevels))
+            return _unnamed([*levels, data])
+        data = data.to_numpy()
     if isinstance(data, pa.Table | pa.RecordBatch):
         return pa.table(data)
     if isinstance(data, pa.Array | pa.ChunkedArray):
@@ -42,7 +50,7 @@ def as_arrow(data: Any) -> pa.Table:
         return _unnamed([np.ascontiguousarray(column) for column in np.asarray(data).T])
     if getattr(data, "ndim", None) == 1:
         return _unnamed([data]) if not any(map(_is_row, data[:1])) else _from_rows(list(data))
-    if isinstance(data, Mapping):
+    if isinstance(data, Mapping) and not isinstance(data, Set):  # NetworkX's views are both.
         return _from_mapping(data)
     if isinstance(data, Iterable):
         return _from_rows(list(data))

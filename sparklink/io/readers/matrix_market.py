@@ -106,6 +106,8 @@ def _array_entries(
     values: Array, height: int, width: int, is_symmetric: bool, is_skew: bool
 ) -> Entries:
     """Return the entries of a dense matrix, or of its lower triangle, listed column by column."""
+    columns: Array
+    rows: Array
     if is_symmetric or is_skew:
         columns, rows = np.triu_indices(height, int(is_skew))
     else:

@@ -36,7 +36,7 @@ from sparklink.io.readers.loading import OpenTable, ParquetTable, TextTable
 from sparklink.io.readers.partitions import partition_keys
 from sparklink.io.readers.samples import SAMPLE_ROWS, Sample
 from sparklink.io.readers.settling import settle_schema
-from sparklink.io.schema import EDGES, NODES, TableKind
+from sparklink.io.schema import EDGES, IDS, NODES, TableKind
 
 # A path, table:NAME, a Spark DataFrame, or a list, an array or a table of pandas or Arrow.
 TableSource: TypeAlias = str | PathLike[str] | DataFrame | Any
@@ -204,7 +204,9 @@ class Reader:
             declared = InputSchema(
                 type(data).__module__.partition(".")[0].replace("builtins", "list")
             )
-            return self.open_arrow(name, as_arrow(data), declared, kind, usual)
+            return self.open_arrow(
+                name, as_arrow(data, is_one_column=kind == IDS), declared, kind, usual
+            )
         declared = InputSchema("spark")
         frame = data.toDF(*map(str, range(len(data.columns))))
         unused = {column.name for column in frame.schema if isinstance(column.dataType, NullType)}
