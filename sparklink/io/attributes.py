@@ -11,6 +11,7 @@ from sparklink.engine.run import Run
 from sparklink.errors import EmptyInput, InputError
 from sparklink.io.graph import Graph
 from sparklink.io.readers.tables import Reader, TableSource
+from sparklink.io.removals import Removals
 from sparklink.io.schema import ENDS, NODES, OTHER
 
 
@@ -35,6 +36,10 @@ def with_attributes(graph: Graph, nodes: TableSource, reader: Reader, must_match
     if len(counts) < len(ids):
         twice = counts.field("values").filter(pc.greater(counts.field("counts"), 1))[0]
         raise InputError(f"`nodes` lists {twice} more than once.")
+    if removals := Removals.of(run, graph):
+        is_kept = ~removals.covers_nodes(ids)
+        table = table.filter(is_kept)
+        ids = ids.filter(is_kept)
     if must_match and len(ids) > 1 and not _has_link(run, graph, ids):
         raise InputError(
             f"No id of `nodes`, such as {ids[0].as_py()!r}, has a link in the graph. "

@@ -16,9 +16,11 @@ from pyspark.sql.types import NumericType
 from sparklink.engine.run import Run
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError
+from sparklink.io.append import append_rows
 from sparklink.io.attributes import with_attributes
 from sparklink.io.catalog import TABLE_PREFIX
 from sparklink.io.graph import Graph, GraphMetadata
+from sparklink.io.input_files import Selection
 from sparklink.io.input_schema import InputSchema
 from sparklink.io.output import PathName
 from sparklink.io.read_options import ReadOptions
@@ -91,6 +93,8 @@ def read_raw(
         graph = _with_paper_schema(read_paper_table(run, files[0], years), "parquet", options)
     else:
         graph = read_edges(reader, inputs, years, stored)
+        if not stored and _has_several_files_of_tweets(graph.metadata):
+            graph = append_rows(run, None, graph, Selection([], [], []), options).graph or graph
     if reader.skipped:
         save_skipped(run, reader.skipped, out)
     run.input_rows = graph.metadata.rows
@@ -154,6 +158,11 @@ def _stored_schema(stored: GraphMetadata | None) -> InputSchema | None:
         return stored.schema if stored else None
     unit = "year" if stored.in_years else "s"
     return InputSchema(time=TimeFormat(unit, is_dated=stored.last_time >= MIN_DATE))
+
+
+def _has_several_files_of_tweets(metadata: GraphMetadata) -> bool:
+    """Return whether the inputs may hold one tweet twice, as overlapping collections do."""
+    return bool(metadata.schema and metadata.schema.format == "tweets" and metadata.batches[1:])
 
 
 def _with_paper_schema(graph: Graph, format: str, options: ReadOptions) -> Graph:

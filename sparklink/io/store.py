@@ -24,7 +24,7 @@ RESTORE = "Restore the folder from a copy, or ingest the graph again."
 def open_stored(run: Run, folder: StoragePath) -> Graph | None:
     """Return the graph in the folder, with all its tables verified, or None if it holds none."""
     graph = _open_verified(run, folder)
-    if graph and not graph.metadata.rows:
+    if graph and not (graph.metadata.rows or graph.metadata.papers):
         raise InputError(f"{folder} has no links left: all of them were removed.")
     return graph
 

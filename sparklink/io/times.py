@@ -6,6 +6,7 @@ settles from its first rows.
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -126,6 +127,8 @@ def parse_times(column: pa.Array, form: TimeFormat) -> Array:
         return _from_numbers(column.cast(pa.float64(), safe=False), form)
     elif pc.all(pc.ascii_is_decimal(column)).as_py():
         return _from_numbers(column.cast(pa.float64()), form)
+    if not form.in_years and (iso_times := _parse_uniform_iso(column)) is not None:
+        return iso_times
     column = pc.replace_substring_regex(column, r"^(\d+),(\d{1,2}|\d{4,})$", r"\1.\2")
     is_number = pc.match_substring_regex(column, NUMBER)
     times = _from_numbers(pc.if_else(is_number, column, None).cast(pa.float64()), form)
@@ -186,6 +189,18 @@ def _fits(times: Array, form: TimeFormat) -> Array:
     # Data sets such as KONECT's give 0 to an event from before their records began.
     is_too_small = form.is_dated & (size < MIN_EPOCH_SECONDS) & (size > 0)
     return (size < MAX_EPOCH_SECONDS) & ~is_too_small
+
+
+def _parse_uniform_iso(text: pa.Array) -> Array | None:
+    """Return the epoch seconds of a column that is wholly ISO 8601, or else None.
+
+    Arrow reads those many times faster than pandas does. Either all have an offset, or none.
+    """
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):
+            text[:1].cast(pa.timestamp("ns", zone))  # A cast that fails is slow on many rows.
+            return parse_times(text.cast(pa.timestamp("ns", zone)), TimeFormat())
+    return None
 
 
 def _parse_by_pattern(text: pa.Array, pattern: str) -> Array:

@@ -250,3 +250,17 @@ def test_undirected_layers_beside_directed_ones_go_both_ways(rows, write):
     arcs = [("a", "b", "help"), ("b", "c", "play"), ("c", "b", "play")]
     assert rows(write(text, "x.mpx")) == arcs
     assert rows(write(text, "x.mpx"), directed=False) == arcs[:2]
+
+
+def test_a_tweet_in_two_files_counts_once(tmp_path):
+    for name in ("a.jsonl", "b.jsonl"):
+        shutil.copy(CASES / "tweets.jsonl", tmp_path / name)
+    assert sparklink.stats(tmp_path)["rows"] == 5
+    for append in (False, True):
+        graph = sparklink.ingest(tmp_path / "*.jsonl", tmp_path / f"{append}.graph", append=append)
+        assert sparklink.stats(graph)["rows"] == 5
+
+
+def test_a_stored_graph_may_have_papers_and_no_links(tmp_path):
+    graph = sparklink.ingest(CASES / "dblp_disambiguation.xml", tmp_path / "graph")
+    check(sparklink.stats(graph), 2, 0, {"disambiguation_pages": 1, "withdrawn_papers": 1})

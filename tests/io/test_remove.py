@@ -145,3 +145,10 @@ def test_what_cannot_be_removed_is_refused(write, graph):
         sparklink.remove(graph)
     with pytest.raises(InputError, match="two sides"):
         sparklink.remove(graph, nodes=ids, side="src")
+
+
+def test_a_jobs_own_attributes_do_not_bring_a_node_back(write, graph):
+    sparklink.ingest(write(LOG), graph)
+    sparklink.remove(graph, nodes=["zebedee"])
+    nodes = write("id,age\nzebedee,40\nann,30\ndan,20", "nodes.csv")
+    assert sparklink.stats(graph, nodes=nodes)["nodes"] == 4
