@@ -11,9 +11,10 @@ from dataclasses import dataclass
 ENDS = ("src", "dst")
 COORDINATES = ("lat", "lon")
 # These roles say how a row is read, and are not stored. The first three complete `time`. A row
-# whose `link` is 0 is no link, and `direction` is Gephi's word Directed or Undirected.
+# whose `link` is 0 is no link, and `direction` is Gephi's word Directed or Undirected. If `dst` is also
+# the `dst_list`, each of its cells may list several targets.
 TIME_PARTS = ("month", "day", "time_of_day")
-AUXILIARY_ROLES = (*TIME_PARTS, "link", "direction")
+AUXILIARY_ROLES = (*TIME_PARTS, "link", "direction", "dst_list")
 OTHER = "attribute "  # starts the role of a column that is kept under its own name
 SKIP = "_"  # in the option `columns`, a column that is not read
 

@@ -264,3 +264,29 @@ def test_a_tweet_in_two_files_counts_once(tmp_path):
 def test_a_stored_graph_may_have_papers_and_no_links(tmp_path):
     graph = sparklink.ingest(CASES / "dblp_disambiguation.xml", tmp_path / "graph")
     check(sparklink.stats(graph), 2, 0, {"disambiguation_pages": 1, "withdrawn_papers": 1})
+
+
+def test_a_list_of_recipients_gives_a_link_to_each(rows, write):
+    mail = write('From,To\na@x.org,"b@x.org, c@x.org"\nb@x.org,a@x.org;')
+    assert [dst[0] for _, dst in rows(mail)] == ["b", "c", "a"]
+    path = write('no,boss,clerk\n1,ann,"bob;cy"\n2,ann,bob\n3,cy,ann')
+    options = advice(path, "list of nodes", columns="src=boss,dst=clerk")
+    assert rows(path, **options) == [("ann", "bob"), ("ann", "cy"), ("ann", "bob"), ("cy", "ann")]
+    assert rows(write('src,dst\nann,"Kim, Jo"\nann,bob'))[0] == ("ann", "Kim, Jo")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"ab" "cd" "ef"\n"ab" 0 1 0\n"cd" 1 0 2\n"ef" 0 2 0',
+        ",0,1,2\n0,0,1,0\n1,1,0,2\n2,0,2,0\n,,,",
+    ],
+)
+def test_labelled_matrices_are_recognised(write, text):
+    path = write(text)
+    check(sparklink.stats(path, **advice(path, "matrix")), 3, 2, {"total_weight": 3})
+
+
+def test_a_stray_cell_below_a_matrix_does_not_turn_its_labels_into_weights(write):
+    with pytest.raises(InputError, match="label"):
+        sparklink.stats(write(",0,1,2\n0,0,1,0\n1,1,0,2\n2,0,2,0\n,,, -"), format="matrix")

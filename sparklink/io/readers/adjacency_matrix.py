@@ -174,7 +174,8 @@ def _has_header(first_row: list[str], first_column: list[str]) -> bool:
     if _has_words(across) or spells(corner, "id"):
         return True
     if not corner:  # It may start a blank diagonal, but then the cells beside it repeat.
-        return _are_distinct(across) and _are_distinct(down)
+        is_repeated_beside = len(across) > 1 and down[: len(across)] == across
+        return _are_distinct(across) and (_are_distinct(down) or is_repeated_beside)
     if not _is_value(corner) and not _has_words(down):
         return True
     is_above_square = len(down) == len(first_row) and not _has_words(down)

@@ -159,7 +159,19 @@ def clean_columns(
         columns["time"] = columns["time"] + columns["time_of_day"]
     table = pa.table({role: columns[role] for role in raw if role not in AUXILIARY_ROLES})
     is_kept[list(problems)] = False
-    return table if is_kept.all() else table.filter(is_kept)
+    table = table if is_kept.all() else table.filter(is_kept)
+    return _with_one_target_a_row(table) if "dst_list" in raw else table
+
+
+def _with_one_target_a_row(rows: pa.Table) -> pa.Table:
+    """Return a row for each target that a cell lists between commas or semicolons."""
+    if rows["dst"].type != pa.string():
+        return rows
+    lists = pc.split_pattern(pc.replace_substring(rows["dst"].combine_chunks(), ";", ","), ",")
+    targets = pc.utf8_trim(lists.flatten(), " \t\r\n[]'\"")
+    position = rows.schema.get_field_index("dst")
+    split = rows.take(lists.value_parent_indices()).set_column(position, "dst", targets)
+    return split.filter(pc.not_equal(targets, ""))
 
 
 def _in_a_usable_type(role: str, column: pa.Array) -> pa.Array:
@@ -197,6 +209,8 @@ def _convert(
         form = schema.time or TimeFormat()
         times = parse_times(column, form) if role == "time" else parse_times_of_day(column)
         return times, ~np.isfinite(times)
+    if role == "dst_list":
+        return column, none_bad
     if role == "direction":
         is_directed = pc.equal(pc.utf8_lower(column), "directed").fill_null(False)
         return column, (np.asarray(is_directed) != schema.directed) & ~_is_blank(column)

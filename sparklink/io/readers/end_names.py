@@ -13,8 +13,8 @@ ITEM = (
     "item|i|movie|film|product|asin|sku|book|isbn|song|track|artist|album|anime|game|video|venue"
     "|poi|place|location|business|restaurant|paper|article|news|page|post|tag|course|recipe|group"
 )
-FROM = "src|source|from|origin|orig|sender|send"
-TO = "dst|dest|destination|target|tgt|trg|to|receiver|receive|recipient"
+FROM = "src|source|from|origin|origine|origen|orig|sender|send"
+TO = "dst|dest|destination|destino|target|tgt|trg|to|receiver|receive|recipient"
 PARTNER = "friend|followee|followed|following|neighbou?r|contact|coauthor|partner|peer"
 # Each of these pairs of stems names the source and the target, among nodes of one kind.
 NAMED_PAIRS = (
@@ -34,6 +34,7 @@ NAMED_PAIRS = (
     ("lender", "borrower"),
     ("exporter", "importer"),
     ("winner", "loser"),
+    ("home(team)?", "away(team)?"),
     ("parent", "child"),
     ("regulator|tf", "target"),
     ("bait", "prey"),
@@ -58,7 +59,7 @@ TWIN_MARKS = (
 ATTRIBUTE = (
     "label|title|notes?|comments?|desc|description|text|colou?r|size|type|class|category|status"
     "|port|date|time|timestamp|timeset|year|lat|latitude|lo?ng?|longitude|age|gender|sex|weight"
-    "|width|duration|directed|feat|feature|attr|attribute|value|url"
+    "|width|\\w*duration|directed|feat|feature|attr|attribute|value|url"
 )
 ID_ENDING = r"(?<=.)(ids?|idx|index|key|name|code|uuid|guid|symbol|col|no|nr)+$"
 NEO4J_END = r"(?i).*:(START|END)_ID(?:\((.*)\))?"

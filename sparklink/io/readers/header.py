@@ -133,7 +133,7 @@ def usual_width(rows: Sequence[Sequence[str]]) -> int:
 def _is_index_header(row: Row, below: list[Row]) -> bool:
     """Return whether pandas wrote the row, for its index or for columns without names."""
     if not row[0]:
-        return all(other[0] for other in below)
+        return 2 * sum(bool(other[0]) for other in below) > len(below)
     is_numbering = row == [str(number) for number in range(len(row))]
     return is_numbering and len(row) > 1 and not any(is_number(other[0]) for other in below)
 

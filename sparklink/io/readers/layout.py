@@ -195,7 +195,9 @@ def _column_names(names: Row | None, rows: list[Row], options: ReadOptions) -> R
         return [""] * width
     if width <= len(names):
         return names
-    if width == len(names) + 1 and _are_row_numbers([row[0] for row in rows]):
+    first_cells = [row[0] for row in rows]
+    has_row_names = _are_row_numbers(first_cells) or first_cells[: len(names)] == names[: len(rows)]
+    if width == len(names) + 1 and has_row_names:
         return ["", *names]  # R writes no name for its row names.
     if re.search("list|features", names[-1].lower()):
         return [*names, *[""] * (max(map(len, rows)) - len(names))]

@@ -33,6 +33,7 @@ from sparklink.io.schema import (
     MOMENT,
     PERIOD,
     ROW_NUMBER,
+    SKIP,
     SPELLINGS,
     TableKind,
     plain_name,
@@ -41,13 +42,14 @@ from sparklink.io.schema import (
 # A column with such a plain name has the role only if its values suit it.
 MAYBE_WEIGHT = (
     r"\w*(weight|score|amount|freq|frequency|(?<!ac)count|rating)"
-    r"|n|nbr|num(?!ber[12ab]?$)\w*|stars|plays|volume|sim|synapses"
+    r"|\w*value\w*|peso|poids|gewicht|n|nbr|nombre|num(?!ber[12ab]?$)\w*|stars|plays|volume|sim|synapses"
 )
 MAYBE_LAYER = "kind|rel|r|p|edgetype"
 MAYBE_MOMENT = r"\w*(time|timestamp|date|ts|at|on|utc)\w{0,2}|since|when|created|epoch\w*"
 FIRST_MOMENT = r"(start|begin|from|first|creat|sent|onset)\w*"
 OTHER_MOMENT = r"\w*(birth|dob|expir|updat|modif|load|ingest|export)\w*|(end|to|last|until)\w*"
 LINK = "label|(is|has)?(link|edge|tie|friend)(ed|s)?|connected|exists?|y|class"
+EMAIL = r"[^\s,;@<>]+@[^\s,;@<>]+"
 DIRECTIONS = {"directed", "undirected", "mutual"}
 TRUTH_VALUES = {"0": 0, "0.0": 0, "false": 0, "no": 0, "1": 1, "1.0": 1, "true": 1, "yes": 1}
 
@@ -61,17 +63,45 @@ def link_roles(
     `ignored` columns get no other role.
     """
     roles = {role: at for role, at in chosen.items() if at is not None}
-    free = [at for at in range(len(sample.names)) if at not in {*roles.values(), *ignored}]
+    taken = {at for role, at in roles.items() if role != "dst_list"} | ignored
+    free = [at for at in range(len(sample.names)) if at not in taken]
     if not set(ENDS) <= roles.keys():
         if kind.adds_nodes:
             refuse_matrix(sample)
         ends = _named_ends(sample, free) or _only_possible_ends(sample, kind, free)
         roles |= dict(zip(ENDS, ends, strict=True))
     free = [at for at in free if at not in roles.values()]
+    settled = _as_option(sample, chosen)
     found = _optional_roles(sample, kind, free, chosen)
     if "link" in kind.roles and "link" not in chosen:
-        _refuse_non_links(sample, roles | found, free)
+        _refuse_non_links(sample, roles | found, free, settled)
+    if "dst_list" in kind.roles and "dst_list" not in chosen and not ignored:
+        found |= _target_lists(sample, roles, settled)
     return roles | found
+
+
+def _as_option(sample: Sample, chosen: dict[str, int | None]) -> str:
+    """Return the settled roles as the start of the option `columns`, so that advice keeps them."""
+    labels = {role: SKIP if at is None else sample.label(at) for role, at in chosen.items()}
+    return "".join(f"{role}={label}," for role, label in labels.items())
+
+
+def _target_lists(sample: Sample, roles: dict[str, int], settled: str) -> dict[str, int]:
+    """Return the role `dst_list` for e-mail addresses, and ask if other targets look like lists."""
+    cells = sample.values(roles["dst"])
+    if mostly(cells, rf"{EMAIL}(\s*[,;]\s*{EMAIL})*[,;]?$"):
+        return {"dst_list": roles["dst"]}
+    nodes = {*sample.values(roles["src"]), *cells}
+    lists = [re.split(r"\s*[,;]\s*", cell.strip("[]")) for cell in cells if re.search("[,;]", cell)]
+    items = [item.strip("'\"") for listed in lists for item in listed]
+    if 2 * sum(item in nodes for item in items) > len(items):
+        label = sample.label(roles["dst"])
+        raise InputError(
+            f"Its targets include {', '.join(lists[0])[:100]!r}, which looks like a list of nodes. "
+            f"If so, give `columns='{settled}dst_list={label}'`. If each cell is one node, give "
+            f"`columns='{settled}dst_list=_'`."
+        )
+    return {}
 
 
 def _named_ends(sample: Sample, free: list[int]) -> tuple[int, int] | None:
@@ -163,12 +193,16 @@ def _only_possible_ends(sample: Sample, kind: TableKind, free: list[int]) -> tup
         return (second, first) if is_reversed else (first, second)
     src, dst = _likeliest_ends(sample, possible if len(possible) > 2 else own)
     advice = kind.advice(f"src={sample.label(src)},dst={sample.label(dst)}")
+    if kind.option and not sample.shares_ids(src, dst):
+        advice += " That is only a guess."
     raise InputError(f"It is unclear which columns are the two ends in {sample}. {advice}")
 
 
 def _likeliest_ends(sample: Sample, columns: list[int]) -> tuple[int, int]:
     """Return the two columns to propose as the ends: those that share the most values."""
     columns = columns[:MAX_COMPARED_COLUMNS]
+    varying = [at for at in columns if len(set(sample.values(at))) > 1]
+    columns = varying if len(varying) >= 2 else columns
     is_key = [
         are_distinct(sample.values(at)) and end_names.has_id_ending(sample.names[at])
         for at in columns
@@ -199,7 +233,7 @@ def _optional_roles(
         parts = _time_parts(sample, claims, own) if role == "time" and claims else {}
         if len(claims) > 1 and not parts:
             clash = " and ".join(repr(sample.names[at]) for at in claims)
-            advice = kind.advice(f"{role}={sample.label(claims[0])}")
+            advice = kind.advice(f"{_as_option(sample, chosen)}{role}={sample.label(claims[0])}")
             raise InputError(f"Columns {clash} could each be the {role}. {advice}")
         if claims:
             roles |= parts or {role: claims[0]}
@@ -321,7 +355,7 @@ def _is_time_of_day(sample: Sample, position: int) -> bool:
     return mostly(values, TIME_OF_DAY) or (is_named_time and is_hhmm and has_hours)
 
 
-def _refuse_non_links(sample: Sample, roles: dict[str, int], free: list[int]) -> None:
+def _refuse_non_links(sample: Sample, roles: dict[str, int], free: list[int], settled: str) -> None:
     """Ask if a column may mark the rows that are not links.
 
     That is so if it is named like a label and holds 0 and 1, or if it has zeros in a table that
@@ -341,8 +375,8 @@ def _refuse_non_links(sample: Sample, roles: dict[str, int], free: list[int]) ->
         if has_non_links or (lists_all_pairs and is_tie and 0 < zero_count < sample.row_count):
             raise InputError(
                 f"In {sample}, the column {sample.names[at]!r} may say which rows are links. If "
-                f"a row with 0 is no link, give `columns='link={sample.label(at)}'`. If every "
-                "row is a link, give `columns='link=_'`."
+                f"a row with 0 is no link, give `columns='{settled}link={sample.label(at)}'`. If every "
+                f"row is a link, give `columns='{settled}link=_'`."
             )
 
 
