@@ -15,6 +15,7 @@ from sparklink.errors import EmptyInput, InputError
 from sparklink.index.node_ids import UNKNOWN, look_up
 from sparklink.index.sorted_arrays import sorted_unique
 from sparklink.io.readers.bad_rows import save_skipped
+from sparklink.io.readers.inputs import Input, TableObject
 from sparklink.io.readers.tables import Reader, TableSource
 from sparklink.io.schema import IDS, PAIRS, TableKind
 from sparklink.io.sources import side_reader
@@ -33,7 +34,7 @@ def read_place_rows(
     job: Job, source: TableSource, schema: TableKind, columns: str | Sequence[str] | None
 ) -> pa.Table:
     """Return the rows of a table of positions or labels."""
-    reader = _reader(job)
+    reader = replace(_reader(job), can_skip=True)
     reader.options = replace(
         reader.options, columns=columns, skip_bad_rows=job.options.skip_bad_rows
     )
@@ -51,7 +52,7 @@ def read_exclude_table(job: Job, exclude: TableSource | None) -> StoragePath | N
     parts = reader.sources(exclude)
     # A header says that nothing is blocked, while no bytes at all suggest a failed export.
     if parts and all(map(_has_no_bytes, parts)):
-        raise InputError(f"`exclude` {parts[0]} is empty. To block nothing, give it a header.")
+        raise InputError(f"`exclude` {exclude} is empty. To block nothing, give it a header.")
     tables = []
     for part in parts:
         with suppress(EmptyInput):
@@ -107,8 +108,10 @@ def _is_empty_collection(source: object) -> bool:
     return isinstance(source, Sized) and not isinstance(source, str) and not len(source)
 
 
-def _has_no_bytes(part: object) -> bool:
-    return isinstance(part, StoragePath) and not part.is_folder() and not part.size()
+def _has_no_bytes(part: Input) -> bool:
+    if isinstance(part, TableObject):
+        return part.data is None
+    return not part.is_folder() and not part.size()
 
 
 def _reader(job: Job) -> Reader:

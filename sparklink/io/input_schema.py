@@ -28,8 +28,10 @@ class InputSchema:
         names: The name of each column, which is empty without a header. The keys of enclosing
             `key=value` folders follow the table's own columns.
         columns: The position in `names` of each role.
-        has_exact_ids: Whether the format declares its ids, so that 7.0 and 1e+05 stay as they are.
+        has_exact_ids: Whether ids such as 7.0 and 1e+05 stay as they are written.
         float_ids: The roles whose ids are whole numbers written as floats, such as 7.0.
+        decimal_marks: The decimal mark of each role whose numbers have marks for thousands.
+        is_weight_guessed: Whether the weight has a name like `amount`, taken for its values.
         directed: True or False if an option or the format says so, and otherwise None.
         bipartite: Likewise, or if the header says so. None leaves it to the links.
         unlike_ends: Whether the ends' columns have unlike names of unknown meaning.
@@ -44,6 +46,8 @@ class InputSchema:
     columns: dict[str, int] = field(default_factory=dict)
     has_exact_ids: bool = False
     float_ids: list[str] = field(default_factory=list)
+    decimal_marks: dict[str, str] = field(default_factory=dict)
+    is_weight_guessed: bool = False
     time: TimeFormat | None = None
     directed: bool | None = None
     bipartite: bool | None = None

@@ -26,7 +26,7 @@ class ReadOptions:
     years: str | int | None = None
     layer_per_file: bool | None = None
     skip_bad_rows: bool = False
-    nodes: Any = None  # a table of node attributes, in any form that `Reader.inputs` takes
+    nodes: Any = None  # a table of node attributes, in any form that `Reader.sources` takes
 
     @classmethod
     def of(cls, options: object) -> Self:

@@ -7,12 +7,15 @@ A column's *role* is its meaning, such as `src`, `time` or `lat`. The *ends* are
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 ENDS = ("src", "dst")
+ID_ROLES = (*ENDS, "id")
 COORDINATES = ("lat", "lon")
+DEGREES = {"lat": ("latitude", 90), "lon": ("longitude", 180)}
 # These roles say how a row is read, and are not stored. The first three complete `time`. A row
-# whose `link` is 0 is no link, and `direction` is Gephi's word Directed or Undirected. If `dst` is also
-# the `dst_list`, each of its cells may list several targets.
+# whose `link` is 0 is no link, and `direction` is Gephi's word Directed or Undirected. If `dst`
+# is also the `dst_list`, each of its cells may list several targets.
 TIME_PARTS = ("month", "day", "time_of_day")
 AUXILIARY_ROLES = (*TIME_PARTS, "link", "direction", "dst_list")
 OTHER = "attribute "  # starts the role of a column that is kept under its own name
@@ -25,12 +28,12 @@ PERSON = (
 )
 NODE = f"{PERSON}|node|vertex|entity|name|id"
 ROW_NUMBER = r"|indexlevel\d|unnamed\d+|row(id|num|number)|(edge|link)id"  # or the empty name
-MOMENT = "(event|unix|created)?(time|timestamp|ts|t|datetime|epoch)(utc|s|ms|us|ns)?|createdat"
-DAY = "(event|created)?(date|dt|ds)"
-PERIOD = "year|yr|day"
+MOMENT_NAME = "(event|unix|created)?(time|timestamp|ts|t|datetime|epoch)(utc|s|ms|us|ns)?|createdat"
+DATE_NAME = "(event|created)?(date|dt|ds)"
+PERIOD_NAME = "year|yr|day"
 SPELLINGS = {
     "weight": "(edge|link|tie)?(weights?|w|wt|count|strength|value|rating|sign)",
-    "time": f"{MOMENT}|{DAY}|{PERIOD}",
+    "time": f"{MOMENT_NAME}|{DATE_NAME}|{PERIOD_NAME}",
     "layer": "(edge|link)?(layer|type|relation|relationship|interaction|predicate)"
     "(id|name|label|type)?",
     "event": "event(id|uuid|key)?",
@@ -46,6 +49,7 @@ SPELLINGS = {
 NEO4J_TYPE = r"(?<=\w):(int|long|float|double|string|boolean|date|datetime|localdatetime)$"
 
 
+@lru_cache(maxsize=1 << 16)
 def plain_name(name: str) -> str:
     """Return the name's letters and digits in lower case, without a type or a part in brackets."""
     return re.sub(r"\(.*\)|[\W_]", "", re.sub(NEO4J_TYPE, "", name.lower()))
@@ -98,9 +102,8 @@ class TableKind:
         """Return a sentence that tells how to give the roles, with `columns` as the example."""
         if self.option:
             return f"Give their roles, as in `{self.option}='{columns}'`."
-        return (
-            f"Give it a header in which just one column is named {' and one '.join(self.required)}."
-        )
+        names = " and ".join(self.required)
+        return f"Give it a header that has {names}, and no other name that could mean the same."
 
 
 EDGES = TableKind(

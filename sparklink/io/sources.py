@@ -111,9 +111,9 @@ def side_reader(run: Run, options: ReadOptions, graph: GraphMetadata | None = No
 
     It knows the names of the graph's ends, and the options that say how text is written.
     """
-    schema = graph.schema if graph else None
+    schema = _stored_schema(graph)
     shared = ReadOptions(encoding=options.encoding, comments=options.comments)
-    return Reader(run, shared, schema and replace(schema, format="table"))
+    return Reader(run, shared, schema and replace(schema, format="table"), can_skip=False)
 
 
 def _listed(source: GraphSource) -> Sequence[Any]:
@@ -153,11 +153,14 @@ def _stored(run: Run, sources: Sequence[Any]) -> Graph | None:
 
 
 def _stored_schema(stored: GraphMetadata | None) -> InputSchema | None:
-    """Return the schema of a stored graph. Of one in format 1, only its kind of time is known."""
-    if stored is None or stored.schema or stored.last_time is None:
+    """Return the schema of a stored graph. For one of format 1, it says how that was read."""
+    if stored is None or stored.schema:
         return stored.schema if stored else None
-    unit = "year" if stored.in_years else "s"
-    return InputSchema(time=TimeFormat(unit, is_dated=stored.last_time >= MIN_DATE))
+    time = None
+    if stored.last_time is not None:
+        unit = "year" if stored.in_years else "s"
+        time = TimeFormat(unit, is_dated=stored.last_time >= MIN_DATE, rounds_nanoseconds=True)
+    return InputSchema(has_exact_ids=not stored.integer_ids, time=time)
 
 
 def _has_several_files_of_tweets(metadata: GraphMetadata) -> bool:

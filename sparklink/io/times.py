@@ -7,7 +7,7 @@ settles from its first rows.
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from sparklink.engine.jit import Array
 from sparklink.errors import InputError
 
-NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+NUMBER = r"^[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?$"
 DAY_AND_MONTH = r"^(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b"
 COMPACT_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])((0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){0,2})?)?"
 # A time that names its zone is refused, since IST, for one, is India's, Ireland's and Israel's.
@@ -62,6 +62,8 @@ class TimeFormat:
         order: `dmy` or `mdy` for 01/02/2016, `ymd` if a number such as 20160131 is a date, or
             `serial` if a number is a spreadsheet's count of days.
         pattern: The user's `strptime` pattern, which every time must then follow.
+        rounds_nanoseconds: Whether a number of nanoseconds is rounded as a float, as it was for
+            graphs of format 1. Otherwise it is cut to microseconds, as every other notation is.
     """
 
     unit: str = "s"
@@ -69,6 +71,7 @@ class TimeFormat:
     is_dated: bool = False
     order: str | None = None
     pattern: str | None = None
+    rounds_nanoseconds: bool = False
 
     @property
     def in_years(self) -> bool:
@@ -97,7 +100,12 @@ def date_order(sample: Iterable[str]) -> str | None:
         return "ymd"
     for value in values:
         found = re.match(DAY_AND_MONTH, value)
-        if found and min(map(int, found.groups())) <= 12 < max(map(int, found.groups())) <= 31:
+        may_start_with_year = re.match(r"\d\d-\d\d-([012]\d|3[01])\b", value)
+        if (
+            found
+            and not may_start_with_year
+            and min(map(int, found.groups())) <= 12 < max(map(int, found.groups())) <= 31
+        ):
             return "dmy" if int(found[1]) > 12 else "mdy"
     return None
 
@@ -121,6 +129,10 @@ def parse_times(column: pa.Array, form: TimeFormat) -> Array:
         return micros.to_numpy(zero_copy_only=False) / 1e6
     if form.pattern:
         return _parse_by_pattern(column.cast(pa.string()), form.pattern)
+    if form.unit == "ns" and not form.rounds_nanoseconds:
+        with suppress(pa.ArrowInvalid):  # A float would lose their last digits.
+            micros = pc.divide(column.cast(pa.int64()), 1000)
+            return parse_times(micros, replace(form, unit="us"))
     if form.order == "ymd":
         column = _with_dashes(column.cast(pa.string()))
     elif not pa.types.is_string(column.type):
@@ -130,6 +142,8 @@ def parse_times(column: pa.Array, form: TimeFormat) -> Array:
     if not form.in_years and (iso_times := _parse_uniform_iso(column)) is not None:
         return iso_times
     column = pc.replace_substring_regex(column, r"^(\d+),(\d{1,2}|\d{4,})$", r"\1.\2")
+    if not form.rounds_nanoseconds and form.unit == "s":
+        column = pc.replace_substring_regex(column, r"^(\d{10}\.\d{6})\d{3}$", r"\1")
     is_number = pc.match_substring_regex(column, NUMBER)
     times = _from_numbers(pc.if_else(is_number, column, None).cast(pa.float64()), form)
     written = np.flatnonzero(~is_number.fill_null(True).to_numpy(zero_copy_only=False))
@@ -140,10 +154,13 @@ def parse_times(column: pa.Array, form: TimeFormat) -> Array:
 
 
 def parse_times_of_day(column: pa.Array) -> Array:
-    """Return times such as 9:30, 9:30:00 PM or 0930 as seconds after midnight, or as NaN."""
+    """Return times such as 9:30:00 PM, 0930 or 093000 as seconds after midnight, or as NaN."""
     text = column.cast(pa.string())
-    text = pc.if_else(pc.ascii_is_decimal(text), pc.utf8_lpad(text, 4, "0"), text)
-    text = pc.replace_substring_regex(text, r"^(\d\d)(\d\d)$", r"\1:\2")
+    are_digits = pc.ascii_is_decimal(text)
+    has_seconds = (pc.max(pc.binary_length(text.filter(are_digits))).as_py() or 0) > len("0930")
+    digits = pc.utf8_rpad(pc.utf8_lpad(text, 6 if has_seconds else 4, "0"), 6, "0")
+    text = pc.if_else(are_digits, digits, text)
+    text = pc.replace_substring_regex(text, r"^(\d\d)(\d\d)(\d\d)$", r"\1:\2:\3")
     text = pc.if_else(pc.match_substring(text, ":"), text, None)
     return parse_times(pc.binary_join_element_wise("1970-01-01", text, " "), TimeFormat())
 

@@ -6,10 +6,14 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import sparklink
 from sparklink import InputError
+from sparklink.io.readers.tables import Reader
+from sparklink.io.schema import EDGES
 
 CASES = Path(__file__).parents[1] / "cases"
 # The nodes, the links and any other counts of each file.
@@ -79,9 +83,9 @@ def test_a_file_that_holds_no_graph_says_why(name, cause):
         ("sent_at,caller,callee", "2024-01-1{n},{a},{b}"),
         ("user_id,friend_id,source", "{a},{b},web"),
         ("id,user_id,friend_id,source,target_app", "{n},{a},{b},ios,web"),
-        ("account,member,count", "{a},{b},3"),
+        ("account,node,count", "{a},{b},3"),
         ("cited,citing", "{b},{a}"),
-        ("author,member,amount,note", "{a},{b},2.5,fine"),
+        ("node,member,amount,note", "{a},{b},2.5,fine"),
         ("h,r,t", "{a},7,{b}"),
         ("protein1,protein2,experiments,combined_score", "{a},{b},0,700"),
         ("year,station_from,station_to,carrier", "2020,{a},{b},x"),
@@ -290,3 +294,108 @@ def test_labelled_matrices_are_recognised(write, text):
 def test_a_stray_cell_below_a_matrix_does_not_turn_its_labels_into_weights(write):
     with pytest.raises(InputError, match="label"):
         sparklink.stats(write(",0,1,2\n0,0,1,0\n1,1,0,2\n2,0,2,0\n,,, -"), format="matrix")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "player,opponent,game\n1,2,1\n2,3,2\n3,1,3",
+        "user,post,mentioned\nann,p1,bob\nbob,p2,cy\ncy,p3,ann",
+        "drug,target,source\nd1,t1,bank\nd2,t1,bank\nd2,t2,paper",
+        "person,company,from,to\nann,acme,2001,2005\nbob,acme,2005,2009\nbob,bolt,2009,2011",
+    ],
+)
+def test_usual_names_are_not_trusted_beside_a_rival(write, text):
+    with pytest.raises(InputError, match="unclear which"):
+        sparklink.stats(write(text))
+
+
+@pytest.mark.parametrize("comment", ["# Type: directed", "# user friend network", "% the links"])
+def test_prose_is_no_header(rows, write, comment):
+    width = len(comment.split()) - 1
+    lines = [" ".join(row[:width]) for row in (["1", "2", "0.5"], ["2", "3", "0.5"])]
+    assert rows(write("\n".join([comment, *lines])))[0] == ("1", "2", 0.5)[:width]
+
+
+@pytest.mark.parametrize("header", ["ipv4_client,ipv4_server", "p1,p2"])
+def test_a_header_with_digits_is_not_taken_for_codes(write, header):
+    prefix = "p" if header == "p1,p2" else "10.0.0."
+    lines = [f"{prefix}{n},{prefix}{n + 1}" for n in range(10, 20)]
+    with pytest.raises(InputError, match="data or a header"):
+        sparklink.stats(write("\n".join([header, *lines])))
+
+
+def test_a_header_that_is_repeated_in_another_spelling_is_no_link(rows, write):
+    text = 'src,dst,weight\na,b,1\n"SRC","DST","WEIGHT"\nb,c,2'
+    assert rows(write(text)) == [("a", "b", 1), ("b", "c", 2)]
+    assert rows([("src", "dst"), ("a", "b")]) == [("a", "b")]
+
+
+def test_two_kinds_of_people_may_be_numbered_apart(write):
+    assert advice(write("customer_id,account_id\n1,2\n2,1")) == {"bipartite": True}
+
+
+def test_a_table_of_all_pairs_may_have_words_and_gaps(rows, write):
+    ties = {(1, 2): "T", (2, 3): "T"} | {(n, n): "NA" for n in (1, 2, 3)}
+    lines = [f"{a},{b},{ties.get((a, b), 'F')}" for a in (1, 2, 3) for b in (1, 2, 3)]
+    path = write("\n".join(["ego,alter,helps", *lines]))
+    assert rows(path, **advice(path)) == [("1", "2"), ("2", "3")]
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [("population", 12 * 10**8), ("discount", 5), ("src_followers_count", 7), ("event", "call")],
+)
+def test_no_role_is_invented(write, name, cell):
+    graph = sparklink.ingest(write(f"src,dst,{name}\na,b,{cell}"))
+    assert list(graph.metadata.schema.columns) == ["src", "dst"]
+
+
+def test_a_weight_that_was_guessed_never_makes_a_negative_link(rows, write):
+    path = write("src,dst,amount\n" + "a,b,5\n" * 2001 + "b,c,-3")
+    assert advice(path, "taken for the weight") == {"columns": "weight=_"}
+    assert rows(path, columns="weight=amount")[-1] == ("b", "c", -3)
+
+
+def test_marks_for_thousands_hold_for_the_whole_column(run, write):
+    path = write("src;dst;weight\na;b;1.234.567\n" + "a;b;1.234\n" * 50)
+    weights = run.collect(Reader(run, split_bytes=100).read(path, EDGES))["weight"]
+    assert set(weights.to_pylist()) == {1234567, 1234}
+
+
+def test_data_files_are_not_passed_over_for_their_names(write, tmp_path):
+    for name in ("citation.csv", "out.tsv", "other.csv"):
+        write("1,2", name)
+    assert sparklink.stats(tmp_path)["layer_names"] == ["citation", "other", "out"]
+
+
+def test_typed_spaces_before_quotes(rows, write):
+    assert rows(write('src, dst, note\nana, "di, jr", "x, ""y"""'))[0] == ("ana", "di, jr")
+
+
+def test_empty_days_are_passed_over(write, tmp_path):
+    (tmp_path / "days" / "2").mkdir(parents=True)
+    write("", "days/2/_SUCCESS")
+    write("src,dst\na,b", "days/1.csv")
+    for source in (tmp_path / "days/*", tmp_path / "days/2", pd.DataFrame()):
+        assert sparklink.ingest(source, tmp_path / "graph", append=True).metadata.rows == 1
+    with pytest.raises(InputError, match="is empty"):
+        sparklink.recommend(tmp_path / "graph", score="jaccard", exclude=tmp_path / "days/2")
+
+
+def test_ids_with_a_point_stay_as_the_graph_has_them(write, tmp_path):
+    sparklink.ingest(write("src,dst,time\n1.0,x,5\nq,y,5"), tmp_path / "graph")
+    graph = sparklink.ingest(write("src,dst,time\n1.0,x,5"), tmp_path / "graph", append=True)
+    assert graph.metadata.rows == 2
+    assert sparklink.remove(graph, nodes=write("id\n1.0")).metadata.rows == 1
+
+
+def test_odd_columns_of_pandas_do_no_harm(rows):
+    frame = pd.DataFrame({"src": [1, 2], "dst": [2, 3], "mixed": ["a", pd.NA]})
+    frame["bins"] = pd.cut([1, 5], 2)
+    frame["grids"] = [np.eye(2), 1]
+    frame["year"] = pd.period_range("2020", periods=2, freq="Y")
+    assert rows(frame) == [(1, 2, 2020), (2, 3, 2021)]
+    assert rows([("a", "b", {"weight": 2})]) == [("a", "b", 2)]
+    with pytest.raises(InputError, match="transpose"):
+        rows(np.arange(20).reshape(2, 10))

@@ -200,3 +200,38 @@ def test_a_given_unit_or_pattern_is_followed_and_kept_for_appends(rows, write, t
 def test_no_date_is_completed_or_reordered(rows, write, cell):
     with pytest.raises(InputError, match="row 3"):
         times(rows, write, ["13/01/2024", cell, "2024-01-31"])
+
+
+def test_a_count_that_passes_through_a_date_stays_a_count(rows, write, tmp_path):
+    out = {"out": tmp_path / "graph", "append": True}
+    times(rows, write, [0, 86_000], **out)
+    assert times(rows, write, [200105], **out) == [0, 86_000, 200105]
+    assert times(rows, write, range(1000, 3500))[-1] == 3499
+
+
+def test_a_given_unit_yields_to_later_epoch_times_in_another(rows, write, tmp_path):
+    out = {"out": tmp_path / "graph", "append": True}
+    times(rows, write, [JANUARY_31 * 1000], time_unit="ms", **out)
+    assert times(rows, write, [JANUARY_31], **out) == [JANUARY_31]
+    with pytest.raises(InputError, match="small numbers"):
+        times(rows, write, [5000], **out)
+
+
+def test_nanoseconds_are_cut_alike_in_every_notation():
+    nanos = JANUARY_31 * 10**9 + np.random.default_rng(0).integers(10**15, size=500)
+    expected = (nanos // 1000 / 1e6).tolist()
+    moments = nanos.astype("datetime64[ns]")
+    decimals = [f"{n // 10**9}.{n % 10**9:09}" for n in nanos]
+    forms = [(nanos, "ns"), (nanos.astype(str), "ns"), (moments, "s"), (moments.astype(str), "s")]
+    for values, unit in [*forms, (decimals, "s")]:
+        assert parse_times(pa.array(values), TimeFormat(unit)).tolist() == expected
+
+
+@pytest.mark.parametrize("cell", ["24-01-31", "240131", "31012024"])
+def test_digits_in_an_unknown_order_are_asked_about(rows, write, cell):
+    with pytest.raises(InputError, match="`time_format"):
+        times(rows, write, [cell], "src,dst,date")
+
+
+def test_a_unit_in_the_name_is_believed(rows, write):
+    assert times(rows, write, [2000, 2010], "src,dst,timestamp_ms") == [2, 2.01]

@@ -16,7 +16,7 @@ from sparklink.engine.jit import Array
 from sparklink.errors import EmptyInput, InputError
 from sparklink.io.read_options import ReadOptions
 from sparklink.io.readers.adjacency_list import filled_lines
-from sparklink.io.readers.cells import parse_numbers
+from sparklink.io.readers.numbers import parse_numbers
 from sparklink.io.readers.property_graph import MAX_EDGES, PropertyGraph, check_size, numbered_ids
 from sparklink.io.readers.sparse_matrix import (
     Entries,

@@ -103,5 +103,7 @@ def as_in_format_1(table: OpenTable, stored: GraphMetadata) -> OpenTable:
         or role in AUXILIARY_ROLES
         or (role != EVENT and plain_name(names[at]) in (role, ""))
     }
+    if "layer" in stored.columns and "direction" in columns:  # It took Gephi's Type for the layer.
+        columns["layer"] = columns.pop("direction")
     time = table.schema.time if "time" in columns else None
     return replace(table, schema=replace(table.schema, columns=columns, time=time))

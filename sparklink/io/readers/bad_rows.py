@@ -15,7 +15,7 @@ from sparklink.io.output import PathName
 BAD_ROWS_FILE = r"\.bad-rows(-\d+)?\.csv$"  # matches the files that `save_skipped` writes
 # A table that was parsed from text may have this column, with each row's byte offset in the file.
 LINE = "__offset__"
-MAX_SHOWN_CHARACTERS = 200
+MAX_SHOWN_TEXT = 200
 
 
 class BadRow(NamedTuple):
@@ -27,15 +27,18 @@ class BadRow(NamedTuple):
     text: str
 
 
-def check_bad_rows(bad: Sequence[BadRow], good_count: int, skip: bool) -> None:
-    """Refuse an input that has bad rows, unless they are to be skipped and are not most of it."""
+def check_bad_rows(bad: Sequence[BadRow], good_count: int, skip: bool | None) -> None:
+    """Refuse an input that has bad rows, unless they are to be skipped and are not most of it.
+
+    `skip` is None for a table whose rows cannot be skipped.
+    """
     if not bad:
         return
     is_mostly_bad = len(bad) > good_count
     if skip and not is_mostly_bad:
         return
     first = bad[0]
-    shown = first.text[:MAX_SHOWN_CHARACTERS]
+    shown = first.text[:MAX_SHOWN_TEXT]
     message = f"{first.file}, row {first.row}: {first.cause}: {shown!r}."
     if is_mostly_bad:
         raise InputError(
@@ -43,9 +46,8 @@ def check_bad_rows(bad: Sequence[BadRow], good_count: int, skip: bool) -> None:
             "probably not read as it should be."
         )
     more = f" {len(bad) - 1:,} more rows are bad too." if len(bad) > 1 else ""
-    raise InputError(
-        f"{message}{more} `skip_bad_rows` leaves bad rows of a graph out and saves them."
-    )
+    advice = "" if skip is None else " `skip_bad_rows` leaves bad rows out and saves them."
+    raise InputError(f"{message}{more}{advice}")
 
 
 def save_skipped(run: Run, rows: list[BadRow], out: PathName | None) -> None:

@@ -1,10 +1,8 @@
-"""Converting raw columns to their types, and saying what is wrong with each row that fails.
+"""Converting raw columns to their types, and finding the rows that fail.
 
 A column's role, such as `src`, `weight` or `lat`, decides its type and its checks (see
 `io/schema.py`).
 """
-
-import re
 
 import numpy as np
 import pyarrow as pa
@@ -13,30 +11,21 @@ import pyarrow.compute as pc
 from sparklink.engine.jit import Array
 from sparklink.io.input_schema import InputSchema
 from sparklink.io.readers import ids
-from sparklink.io.readers.link_columns import TRUTH_VALUES
-from sparklink.io.schema import AUXILIARY_ROLES, OTHER
+from sparklink.io.readers.complaints import complaint
+from sparklink.io.readers.numbers import THOUSANDS_OR_DECIMAL, parse_numbers, parse_truths
+from sparklink.io.schema import AUXILIARY_ROLES, DEGREES, ID_ROLES, OTHER
 from sparklink.io.times import (
-    DAY_AND_MONTH,
-    NAMED_ZONE,
     NUMBER,
     TimeFormat,
     parse_times,
     parse_times_of_day,
 )
 
-ID_ROLES = ("src", "dst", "id")
 TEXT_ROLES = ("layer", "event")
 MAX_WEIGHT = 1e100  # A row with a larger weight, or more visits, is a bad row.
-DEGREES = {"lat": ("latitude", 90), "lon": ("longitude", 180)}
 # A spreadsheet runs a cell that starts like this. Leading apostrophes match too, so that escaping
 # can be undone exactly.
 FORMULA_START = r"'*[=+\-@\t\r]"
-THOUSANDS_OR_DECIMAL = r"^[+-]?[1-9]\d{0,2}[,.]\d{3}$"
-# Only thousands can be meant in these, by a comma and by a point.
-GROUPED_BY_COMMAS = r"^[+-]?\d{1,3}(,\d{3})+(\.\d+|,\d{3})$"
-GROUPED_BY_POINTS = r"^[+-]?\d{1,3}(\.\d{3})+(,\d+|\.\d{3})$"
-GROUPED_BY_SPACES = r"^[+-]?\d{1,3}([ '\x{a0}\x{202f}]\d{3})+([.,]\d+)?$"
-NO_VALUE = r"(?i)^(|na|n/a|#n/a|nan|null|none|[?.-])$"
 
 
 def cell_type(role: str, raw: pa.DataType) -> pa.DataType:
@@ -83,7 +72,8 @@ def as_text(column: pa.Array) -> pa.Array:
     if ("binary" in str(kind) and not pa.types.is_nested(kind)) or kind == pa.uuid():
         return ids.text_of_bytes(column)
     if pa.types.is_decimal(kind):
-        return pc.replace_substring_regex(column.cast(pa.string()), ids.WHOLE_FLOAT, r"\1")
+        text = pc.replace_substring_regex(column.cast(pa.string()), r"^0E-\d+$", "0")
+        return pc.replace_substring_regex(text, ids.WHOLE_FLOAT, r"\1")
     if pa.types.is_timestamp(kind):  # Without its zone a timestamp is shown in UTC.
         return column.cast(pa.timestamp("us"), safe=False).cast(pa.string())
     if (
@@ -96,64 +86,30 @@ def as_text(column: pa.Array) -> pa.Array:
     return column.cast(pa.string())
 
 
-def parse_numbers(column: pa.Array, small: bool = False) -> Array:
-    """Return the column as floats, with NaN for what is not a number.
-
-    Decimal commas and marks for thousands are read, unless the column leaves open which one 1,234
-    has. `small` says that the numbers are below a thousand, as degrees are, so that it never does.
-    """
-    try:
-        numbers = column.cast(pa.float64(), safe=False)
-    except pa.ArrowInvalid:
-        text = _with_decimal_points(pc.replace_substring(column, "−", "-"), small)
-        numbers = pc.if_else(pc.match_substring_regex(text, NUMBER), text, None).cast(pa.float64())
-    return np.asarray(numbers.to_numpy(zero_copy_only=False))
-
-
-def _with_decimal_points(text: pa.Array, small: bool) -> pa.Array:
-    """Return numbers without marks for thousands, and with null where a mark could be either."""
-
-    def matches(pattern: str) -> pa.Array:
-        return pc.match_substring_regex(text, pattern)
-
-    spaced = pc.replace_substring_regex(text, r"[ '\x{a0}\x{202f}]", "")
-    text = pc.if_else(matches(GROUPED_BY_SPACES), spaced, text)
-    if pc.any(matches(GROUPED_BY_COMMAS)).as_py():
-        is_grouped = matches(r"^[+-]?\d{1,3}(,\d{3})+(\.\d+)?$")
-        return pc.if_else(is_grouped, pc.replace_substring(text, ",", ""), text)
-    if pc.any(matches(GROUPED_BY_POINTS)).as_py():
-        is_grouped = matches(r"^[+-]?\d{1,3}(\.\d{3})+(,\d+)?$")
-        text = pc.if_else(is_grouped, pc.replace_substring(text, ".", ""), text)
-    elif has_byte(text, ",") and not small:
-        # A sure decimal comma, as in 0,5, settles 1,234. It leaves 1.234 open.
-        is_unclear = matches(THOUSANDS_OR_DECIMAL)
-        if pc.any(pc.and_not(matches(r"^[+-]?\d+,\d+$"), is_unclear)).as_py():
-            is_unclear = pc.and_not(is_unclear, matches(","))
-        text = pc.if_else(is_unclear, None, text)
-    return pc.replace_substring(text, ",", ".")
-
-
 def clean_columns(
-    raw: dict[str, pa.Array], schema: InputSchema, problems: dict[int, str]
+    raw: dict[str, pa.Array],
+    schema: InputSchema,
+    problems: dict[int, str],
+    is_not_data: Array | None = None,
 ) -> pa.Table:
     """Return the rows that have no problem and are links, given the raw column of each role.
 
     The first problem of each other row is added to `problems`, under the row's position. Rows that
-    are in it already are left out too.
+    are in it already are left out too, as are those that the mask `is_not_data` marks.
     """
     raw = {role: _in_a_usable_type(role, column) for role, column in raw.items()}
     if "month" in raw and "time" in raw:
         parts = [as_text(raw[role]) for role in ("time", "month", "day") if role in raw]
         raw["time"] = pc.binary_join_element_wise(*parts, "-")
     row_count = len(next(iter(raw.values())))
-    is_kept = np.ones(row_count, bool)
+    is_kept = np.ones(row_count, bool) if is_not_data is None else ~is_not_data
     columns = {}
     for role in sorted(raw, key=lambda role: role != "link"):
         values, is_bad = _convert(role, raw, schema)
         for row in np.flatnonzero(is_bad & is_kept).tolist():
-            problems.setdefault(row, _complaint(role, raw[role][row].as_py(), schema))
+            problems.setdefault(row, complaint(role, raw[role][row].as_py(), schema))
         if role == "link":  # What else is wrong with a row that is no link does not matter.
-            is_kept = values != 0
+            is_kept &= values != 0
         columns[role] = values
     if "time_of_day" in columns and "time" in columns:
         columns["time"] = columns["time"] + columns["time_of_day"]
@@ -195,11 +151,12 @@ def _convert(
         return _convert_ids(role, column, schema)
     if role in TEXT_ROLES:
         text = column.cast(pa.string())
+        if role in schema.float_ids:
+            text = ids.without_point_zero(text)
         return text, ids.is_missing(text)
     if role == "label":
-        return pc.if_else(_is_blank(column), None, column).cast(
-            cell_type(role, column.type)
-        ), none_bad
+        labels = pc.if_else(_is_blank(column), None, column)
+        return labels.cast(cell_type(role, column.type)), none_bad
     if role in DEGREES:
         degrees = parse_numbers(column, small=True)
         # With neither coordinate, the user's position is unknown.
@@ -212,27 +169,21 @@ def _convert(
     if role == "dst_list":
         return column, none_bad
     if role == "direction":
-        is_directed = pc.equal(pc.utf8_lower(column), "directed").fill_null(False)
+        is_directed = pc.equal(pc.utf8_lower(as_text(column)), "directed").fill_null(False)
         return column, (np.asarray(is_directed) != schema.directed) & ~_is_blank(column)
-    numbers = parse_numbers(column)
-    if role == "link" and pa.types.is_string(column.type):
-        words = pc.index_in(pc.utf8_lower(column), pa.array(list(TRUTH_VALUES)))
-        truths = pa.array(list(TRUTH_VALUES.values()), pa.float64()).take(words)
-        numbers = np.fmax(numbers, truths.to_numpy(zero_copy_only=False))
-    if role in ("weight", "link"):
+    if role == "link":
+        truths = parse_truths(column)
+        return truths, np.isnan(truths)
+    is_text = pa.types.is_string(column.type)
+    numbers = parse_numbers(column, schema.decimal_marks.get(role) if is_text else None)
+    if role == "weight" and not schema.is_weight_guessed:
         return numbers, ~(np.abs(numbers) <= MAX_WEIGHT)
-    if role == "visits":
+    if role in ("weight", "visits"):
         return numbers, ~((numbers >= 0) & (numbers <= MAX_WEIGHT))
-    if role.startswith(OTHER) and pa.types.is_string(column.type):
-        # A column of words is no attribute, but a column of numbers must not lose any.
-        has_no_value = np.asarray(pc.match_substring_regex(column, NO_VALUE).fill_null(True))
-        has_digits = np.asarray(
-            pc.match_substring_regex(column, r"^[+-]?[\d.,]+$").fill_null(False)
-        )
-        if 2 * has_digits.sum() > (~has_no_value).sum():
-            is_unclear = pc.match_substring_regex(column, THOUSANDS_OR_DECIMAL).fill_null(False)
-            is_unread = np.isnan(numbers) & ~has_no_value
-            return numbers, is_unread & (np.asarray(is_unclear) | (not np.isnan(numbers).all()))
+    if role.startswith(OTHER) and is_text:
+        # Words are missing values, but a number must not become one.
+        is_unclear = pc.match_substring_regex(column, THOUSANDS_OR_DECIMAL).fill_null(False)
+        return numbers, np.isnan(numbers) & np.asarray(is_unclear)
     return numbers, none_bad
 
 
@@ -264,46 +215,3 @@ def _is_blank(column: pa.Array) -> Array:
     if pa.types.is_string(column.type):
         blank = pc.or_kleene(blank, pc.equal(column, ""))
     return np.asarray(blank)
-
-
-def _complaint(role: str, value: object, schema: InputSchema) -> str:
-    """Return why a cell was refused, as a clause for a message."""
-    name = role.removeprefix(OTHER).replace("_", " ")
-    if value is None or value == "" or value != value:
-        return f"the {name} is missing"
-    if role in ID_ROLES:
-        if re.match(ids.SPREADSHEET_ERROR, str(value)):
-            return f"the {role} is the spreadsheet error {value}"
-        if "\n" in str(value):
-            return f"the {role} spans several rows, as if a quote had strayed"
-        return (
-            f"the id {value!r} is a fraction, or was rounded as a float; export the ids again as "
-            "text or integers"
-        )
-    if role in DEGREES:
-        name, limit = DEGREES[role]
-        return f"the {name} {value!r} is not a number of degrees from -{limit} to {limit}"
-    if role == "time":
-        return _time_complaint(str(value), schema.time or TimeFormat())
-    if role == "time_of_day":
-        return f"{value!r} is not a time of day"
-    if role == "direction":
-        return f"the type {value!r} differs from that of the first rows (see `directed`)"
-    if re.match(THOUSANDS_OR_DECIMAL, str(value)):
-        return f"the mark in the {name} {value!r} could be for thousands or decimals"
-    return (
-        f"the {name} {value!r} is not a finite number{' of 0 or more' if role == 'visits' else ''}"
-    )
-
-
-def _time_complaint(text: str, form: TimeFormat) -> str:
-    if form.pattern:
-        return f"the time {text!r} is not {form}"
-    if re.search(NAMED_ZONE, text):
-        return f"the time {text!r} names its zone; give an offset such as -05:00"
-    if re.match(NUMBER, text) or form.in_years:
-        return f"the time {text!r} does not fit the others, which are {form} (see `time_unit`)"
-    if re.match(DAY_AND_MONTH, text):
-        orders = "`date_order='dmy'` or `date_order='mdy'`"
-        return f"the date {text!r} is ambiguous or impossible (give {orders})"
-    return f"the time {text!r} is not a number or a date (see `time_format`)"

@@ -142,7 +142,7 @@ def _has_decimal_commas(lines: Sequence[str], columns: Columns | None) -> bool:
 
 
 def are_comments(
-    marked: Sequence[Sequence[str]], rows: Sequence[Sequence[str]], kind: TableKind
+    marked: Sequence[Sequence[str]], rows: Sequence[Sequence[str]], kind: TableKind, separator: str
 ) -> bool | None:
     """Return whether whole rows such as `#ana,bo` are comments, or None if that is not known.
 
@@ -158,6 +158,8 @@ def are_comments(
         )
 
     leads_to_hashtags = any(map(has_hashtag_target, rows))
-    if leads_to_hashtags or sum(map(has_hashtag_target, marked)) > 1 or not kind.adds_nodes:
+    # Beside the graph, a comment that is read as a row is only an unknown id, unless it is prose.
+    is_harmless = not kind.adds_nodes and separator != WHITESPACE
+    if leads_to_hashtags or sum(map(has_hashtag_target, marked)) > 1 or is_harmless:
         return False
     return None

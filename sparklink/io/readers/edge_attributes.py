@@ -11,16 +11,11 @@ from sparklink.engine.jit import Array
 from sparklink.engine.progress import log
 from sparklink.errors import InputError, check_choice, split_names
 from sparklink.io.read_options import Columns
-from sparklink.io.readers.cells import parse_numbers
-from sparklink.io.readers.link_columns import (
-    DIRECTIONS,
-    FIRST_MOMENT,
-    MAYBE_MOMENT,
-    MAYBE_WEIGHT,
-    OTHER_MOMENT,
-)
+from sparklink.io.readers.numbers import parse_numbers
+from sparklink.io.readers.optional_columns import DIRECTIONS, MAYBE_WEIGHT
 from sparklink.io.readers.roles import named_columns
 from sparklink.io.readers.samples import SAMPLE_ROWS, are_moments
+from sparklink.io.readers.time_columns import MAYBE_MOMENT, OTHER_MOMENT, START
 from sparklink.io.schema import SKIP, plain_name, spells
 from sparklink.io.times import NUMBER
 
@@ -98,7 +93,7 @@ def _likely_attribute(role: str, attributes: Mapping[str, Column]) -> str | None
     """Return the one attribute whose name hints at the role and whose values suit it, if any."""
     hints = {
         "weight": MAYBE_WEIGHT,
-        "time": f"(?!({OTHER_MOMENT})$)({FIRST_MOMENT}|{MAYBE_MOMENT})",
+        "time": f"(?!({OTHER_MOMENT})$)({START}|{MAYBE_MOMENT})",
     }
     found = []
     for name, values in attributes.items():

@@ -19,7 +19,7 @@ from sparklink.engine.record import without_secrets
 from sparklink.engine.run import Output
 from sparklink.engine.shared import Shared
 from sparklink.errors import EmptyInput, InputError
-from sparklink.io.graph import BATCH, Graph, GraphMetadata
+from sparklink.io.graph import BATCH, Batch, Graph, GraphMetadata
 from sparklink.io.readers.agreement import (
     as_in_format_1,
     check_columns,
@@ -32,6 +32,7 @@ from sparklink.io.readers.loading import OpenTable
 from sparklink.io.readers.multiplex import Names
 from sparklink.io.readers.tables import Reader
 from sparklink.io.tally import Tally, edge_schema, total_metadata, with_defaults
+from sparklink.io.times import check_one_unit
 
 Years = tuple[int, int]  # the first and the last, both included
 # Spark and Hive name the slices of one table like this.
@@ -63,7 +64,10 @@ def read_edges(
     if years and "time" not in roles:
         raise InputError("`years` needs a time column, and the input has none.")
 
-    parts, tallies, batches, with_rows = [], [], [], []
+    parts = []
+    tallies = []
+    batches: list[Batch] = []
+    with_rows = []
     for batch, (table, names) in enumerate(opened):
         layer = re.sub(r"(\.[A-Za-z]\w*)+$", "", table.name.rpartition("/")[2])
         defaults = {"layer": layer, BATCH: batch}
@@ -86,6 +90,9 @@ def read_edges(
         raise error(f"{tables[0].name} is empty: {cause}.")
 
     time_unit = check_time_units(with_rows, stored)
+    if stored and time_unit == "seconds":
+        spans = [(batch["source"], batch["span"]) for batch in batches]
+        check_one_unit([("the stored graph", Tally.of_graph(stored).span), *spans])
     metadata = replace(
         total_metadata(tallies, output, skipped_rows=len(reader.skipped), batches=batches),
         schema=schema,

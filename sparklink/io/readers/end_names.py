@@ -4,8 +4,9 @@ A name's *stem* is its letters and digits in lower case, without an ending such 
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import permutations
+from functools import lru_cache
 
 from sparklink.io.schema import NODE, PERSON, plain_name
 
@@ -15,7 +16,7 @@ ITEM = (
 )
 FROM = "src|source|from|origin|origine|origen|orig|sender|send"
 TO = "dst|dest|destination|destino|target|tgt|trg|to|receiver|receive|recipient"
-PARTNER = "friend|followee|followed|following|neighbou?r|contact|coauthor|partner|peer"
+PARTNER = "friend|followee|followed|following|neighbou?r|contact|coauthor|partner|peer|blocked"
 # Each of these pairs of stems names the source and the target, among nodes of one kind.
 NAMED_PAIRS = (
     (f"({FROM})({NODE})?|({NODE})({FROM})", f"({TO})({NODE})?|({NODE})({TO})"),
@@ -34,6 +35,7 @@ NAMED_PAIRS = (
     ("lender", "borrower"),
     ("exporter", "importer"),
     ("winner", "loser"),
+    ("blocker", "blocked|blockee"),
     ("home(team)?", "away(team)?"),
     ("parent", "child"),
     ("regulator|tf", "target"),
@@ -57,7 +59,7 @@ TWIN_MARKS = (
 )
 # A column with such a stem describes a link or a node, and is not an end if another can be.
 ATTRIBUTE = (
-    "label|title|notes?|comments?|desc|description|text|colou?r|size|type|class|category|status"
+    r"\w*label|title|notes?|comments?|desc|description|text|colou?r|size|type|class|category|status"
     "|port|date|time|timestamp|timeset|year|lat|latitude|lo?ng?|longitude|age|gender|sex|weight"
     "|width|\\w*duration|directed|feat|feature|attr|attribute|value|url"
 )
@@ -65,6 +67,7 @@ ID_ENDING = r"(?<=.)(ids?|idx|index|key|name|code|uuid|guid|symbol|col|no|nr)+$"
 NEO4J_END = r"(?i).*:(START|END)_ID(?:\((.*)\))?"
 
 
+@lru_cache(maxsize=1 << 16)
 def stem(name: str) -> str:
     if neo4j := re.fullmatch(NEO4J_END, name):
         return f"{neo4j[1].lower()}node"
@@ -103,7 +106,10 @@ def are_alike(first: str, second: str) -> bool:
     """Return whether the names of the two ends suggest nodes of one kind, or say nothing."""
     names = {0: first, 1: second}
     stems = [stem(first), stem(second)]
-    if all(len(word) <= 1 or re.fullmatch(f"{NODE}|{FROM}|{TO}", word) for word in stems):
+    vague = [word for word in stems if re.fullmatch(f".?|node|vertex|name|id|{FROM}|{TO}", word)]
+    if len(vague) == 2 or (
+        vague and all(word in vague or re.fullmatch(NODE, word) for word in stems)
+    ):
         return True
     return bool(named_pairs(names) or weak_pairs(names))
 
@@ -125,17 +131,20 @@ def _twins(names: dict[int, str]) -> list[tuple[int, int]]:
     # pandas renames the second of two equal names by adding .1 to it.
     plain = {at: plain_name(name.removesuffix(".1")) for at, name in names.items() if name}
     stems = {at: stem(name) for at, name in plain.items()}
+    all_stems = set(stems.values())
     pairs = set()
     for first_mark, second_mark in TWIN_MARKS:
         sources = _unmarked(stems, first_mark)
         targets = _unmarked(stems, second_mark)
         for noun in sources.keys() & targets.keys():
             # A third such name shows a numbered series, as of a matrix's columns.
-            is_series = first_mark.isdigit() and f"{noun}{int(second_mark) + 1}" in stems.values()
+            is_series = first_mark.isdigit() and f"{noun}{int(second_mark) + 1}" in all_stems
             if not is_series and not re.fullmatch(ATTRIBUTE, noun):
                 pairs.add((sources[noun], targets[noun]))
-    repeated = [at for at, name in plain.items() if list(plain.values()).count(name) == 2]
-    pairs.update((a, b) for a, b in permutations(repeated, 2) if a < b and plain[a] == plain[b])
+    positions = defaultdict(list)
+    for position, name in plain.items():
+        positions[name].append(position)
+    pairs.update((found[0], found[1]) for found in positions.values() if len(found) == 2)
     return sorted(pair for pair in pairs if pair[0] != pair[1])
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from sparklink.errors import InputError
 from sparklink.io.read_options import ReadOptions
 from sparklink.io.readers.graph_xml import Key, elements
-from sparklink.io.readers.link_columns import DIRECTIONS
+from sparklink.io.readers.optional_columns import DIRECTIONS
 from sparklink.io.readers.property_graph import (
     GraphBuilder,
     PropertyGraph,

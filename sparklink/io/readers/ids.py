@@ -36,6 +36,10 @@ def are_whole_floats(values: Sequence[str]) -> bool:
     return bool(values) and all(re.match(f"{WHOLE_FLOAT}|{SCIENTIFIC}", value) for value in values)
 
 
+def has_whole_floats(values: Sequence[str]) -> bool:
+    return any(re.match(WHOLE_FLOAT, value) for value in values if value.endswith(".0"))
+
+
 def ids_of_floats(column: pa.Array) -> pa.Array:
     """Return floats as integers, with null for a fraction or one that may have been rounded."""
     exact_limit = 2 ** (np.finfo(column.type.to_pandas_dtype()).nmant + 1)

@@ -8,8 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from sparklink.errors import EmptyInput, InputError
+from sparklink.io.readers.end_names import named_pairs
 
 TABLE_LIBRARIES = {"pandas", "pyarrow", "numpy", "polars"}
+MAX_LINK_COLUMNS = 5  # the ends, a weight, a time and a layer
 GRAPH_LIBRARIES = {"networkx", "igraph", "scipy"}
 
 
@@ -47,6 +49,8 @@ def as_arrow(data: Any, is_one_column: bool) -> pa.Table:
     if isinstance(data, pa.RecordBatchReader):
         return data.read_all()
     if isinstance(data, np.ndarray) and data.ndim == 2:
+        if len(data) == 2 and data.shape[1] > MAX_LINK_COLUMNS:
+            raise InputError("The array has a column for each link. Give its transpose, array.T.")
         return _unnamed([np.ascontiguousarray(column) for column in np.asarray(data).T])
     if getattr(data, "ndim", None) == 1:
         return _unnamed([data]) if not any(map(_is_row, data[:1])) else _from_rows(list(data))
@@ -78,16 +82,16 @@ def _from_pandas(frame: Any) -> pa.Table:
 
 
 def _from_mapping(mapping: Mapping[Any, Any]) -> pa.Table:
-    """Return a row for each key, which is an id, and its value or values."""
+    """Return a row for each key, which is an id or a pair, and its value or values."""
     if all(isinstance(value, Mapping) for value in mapping.values()):
         return _from_rows([{"id": key, **value} for key, value in mapping.items()])
-    if all(isinstance(value, list | np.ndarray) for value in mapping.values()):
+    if any(isinstance(value, list | Set | np.ndarray) for value in mapping.values()):
         raise InputError("A dictionary of lists could be columns or rows. Give a pandas DataFrame.")
-    rows = [
-        (key, *value) if isinstance(value, tuple) else (key, value)
-        for key, value in mapping.items()
-    ]
-    return _from_rows(rows)
+    return _from_rows([(*_as_tuple(key), *_as_tuple(value)) for key, value in mapping.items()])
+
+
+def _as_tuple(value: Any) -> tuple:
+    return value if isinstance(value, tuple) else (value,)
 
 
 def _from_rows(rows: list[Any]) -> pa.Table:
@@ -101,10 +105,21 @@ def _from_rows(rows: list[Any]) -> pa.Table:
         return _unnamed([rows])
     if not all(map(_is_row, rows)):
         raise InputError("Some items of the list are rows, and others are single values.")
+    if all(len(row) == 3 and isinstance(row[2], Mapping) for row in rows):  # as NetworkX gives
+        return _from_rows([{**values, "src": src, "dst": dst} for src, dst, values in rows])
+    first = rows[0]
+    if all(isinstance(cell, str) for cell in first) and _has_ends(first):  # as a CSV reader gives
+        return _from_rows([dict(zip(first, row, strict=False)) for row in rows[1:]])
     table = _unnamed([list(cells) for cells in zip_longest(*rows)])
     # Named tuples and Spark's rows carry their columns' names.
     names = getattr(rows[0], "_fields", None) or getattr(rows[0], "__fields__", None)
     return table.rename_columns(list(names)) if names else table
+
+
+def _has_ends(names: Sequence[str]) -> bool:
+    return any(
+        min(len(names[at]) for at in pair) > 1 for pair in named_pairs(dict(enumerate(names)))
+    )
 
 
 def _unnamed(columns: Sequence[Any]) -> pa.Table:
@@ -113,7 +128,12 @@ def _unnamed(columns: Sequence[Any]) -> pa.Table:
 
 def _column(values: Any) -> pa.Array:
     """Return the values as an array, which is text if they are of several types."""
+    if str(getattr(values, "dtype", "")).startswith("period"):  # Arrow would store their ordinals.
+        values = values.astype(str).where(values.notna())
     try:
         return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
-        return pa.array([None if v is None or v != v else str(v) for v in values], pa.string())
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+        import pandas as pd  # Slow to import, and only mixed columns need it.
+
+        cells = [None if pd.isna(value) is True else str(value) for value in values]
+        return pa.array(cells, pa.string())

@@ -15,16 +15,19 @@ from sparklink.errors import InputError
 from sparklink.io.catalog import CatalogTable
 from sparklink.io.manifest import is_result, read_manifest
 from sparklink.io.readers.bad_rows import BAD_ROWS_FILE
-from sparklink.io.readers.files import CODECS, unpacks_to
+from sparklink.io.readers.files import CODECS, unpacked_head, unpacks_to
 
 UNNAMED = "The DataFrame"  # stands for the name of any object in messages and manifests
-# If a data set's folder has such a file, the others only describe it. The last is KONECT's.
-MAIN_FILE = r"(?i)(.*[_-]multiplex\.edges|.*dblp.*\.xml|out\.[\w.-]+(?<!\.csv))(\.gz|\.bz2|\.zst)?"
-NOT_DATA = r"(?i)(readme|licen[cs]e|copying|citation)(\..*)?"
+# If a data set's folder has such a file, the others only describe it.
+MAIN_FILE = r"(?i)(.*[_-]multiplex\.edges|.*dblp.*\.xml)(\.gz|\.bz2|\.zst)?"
+NOT_DATA = r"(?i)(readme|licen[cs]e|copying)(\.(?!csv|tsv|parquet).*)?|citation\.(cff|bib)"
 
 
 class TableObject(NamedTuple):
-    """An input that is no file: a Spark DataFrame, or a table, list or graph in memory."""
+    """An input that is no file: a Spark DataFrame, or a table, list or graph in memory.
+
+    For a folder without files, `data` is None.
+    """
 
     name: str
     data: Any
@@ -48,9 +51,7 @@ def inputs_of(run: Run, source: Any) -> list[Input]:
     found: list[Input] = []
     for match in run.locate(str(source)).matches():
         run.inputs.append(match)
-        if not (within := _within(run, match)):
-            raise InputError(f"{match} is empty.")
-        found += within
+        found += _within(run, match) or [TableObject(str(match), None)]
     return found
 
 
@@ -90,23 +91,27 @@ def graph_inputs(run: Run, inputs: Sequence[Input]) -> list[Input]:
     files = [file for file in inputs if isinstance(file, StoragePath)]
     if len(files) <= 1:
         return list(inputs)
+    # Any other inputs are empty folders, which add nothing beside these files.
     # Predictions that were saved beside the links must not come back as links.
     own = [file for file in files if is_result(file) or re.search(BAD_ROWS_FILE, file.name)]
     if 0 < len(own) < len(files):
         log.info("Passing over sparklink's own outputs among the inputs, such as %s.", own[0])
         run.input_files -= {file.uri for file in own}
         files = [file for file in files if file not in own]
-    main = _main_files(files)
+    main = _main_files(run, files)
     if 0 < len(main) < len(files):
         log.info("Of those files, %s holds the graph.", ", ".join(file.name for file in main))
     return list(_without_packed_copies(run, main or files))
 
 
-def _main_files(files: list[StoragePath]) -> list[StoragePath]:
+def _main_files(run: Run, files: list[StoragePath]) -> list[StoragePath]:
     main = [file for file in files if re.fullmatch(MAIN_FILE, file.name)]
     if any("dblp" in file.name.lower() for file in main):  # A dump may be cut into several files.
         return [file for file in files if file in main or ".xml" in file.name.lower()]
-    return main
+    named_as_konects = [
+        file for file in files if file.name.startswith("out.") and not file.is_folder()
+    ]
+    return main + [file for file in named_as_konects if unpacked_head(run, file).startswith(b"%")]
 
 
 def _without_packed_copies(run: Run, files: list[StoragePath]) -> list[StoragePath]:

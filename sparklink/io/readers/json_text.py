@@ -16,7 +16,7 @@ import pyarrow as pa
 from sparklink.engine.jit import Array
 from sparklink.engine.run import InputSplit, Run
 from sparklink.errors import InputError
-from sparklink.io.readers.bad_rows import MAX_SHOWN_CHARACTERS
+from sparklink.io.readers.bad_rows import MAX_SHOWN_TEXT
 from sparklink.io.readers.lines import BOM, BadLine, line_bounds, own_bounds
 
 JsonObject = dict[str, Any]
@@ -115,4 +115,4 @@ def objects_on(
 
 def bad_line(offset: int, cause: str, line: bytes) -> BadLine:
     """Return the line as a bad row. It keeps only its start, as a page of tweets has megabytes."""
-    return BadLine(offset, cause, line[: 5 * MAX_SHOWN_CHARACTERS].decode(errors="replace"))
+    return BadLine(offset, cause, line[: 5 * MAX_SHOWN_TEXT].decode(errors="replace"))

@@ -88,7 +88,7 @@ def detect_layout(
     marked_rows = _rows(head, marked, separator)
     comments = options.comments
     if comments is None:
-        comments = are_comments(list(marked_rows.values()), list(rows.values()), kind)
+        comments = are_comments(list(marked_rows.values()), list(rows.values()), kind, separator)
     if comments is None and earlier:
         comments = earlier.comments
     given_names = list(named_columns(options.columns).values())
@@ -167,14 +167,8 @@ def _find_header(
         below = cells or list(marked_rows.values())[1:]
         # A header may be written as the last comments, as in `# src dst`.
         for number in reversed(range(min(numbers or list(marked_rows)[1:2] or [0]))):
-            for candidate in (separator, WHITESPACE):
-                names = split_line(head[number].strip().lstrip("#% "), candidate)
-                if (
-                    below
-                    and len(names) == usual_width(below)
-                    and finder.names_columns(names, below)
-                ):
-                    return names, head[number].strip(), number + 1
+            if below and (names := _commented_header(finder, head[number], below, separator)):
+                return names, head[number].strip(), number + 1
     if not cells:
         return None, "", 0
     names_or_none, first = finder.find(cells)
@@ -182,6 +176,19 @@ def _find_header(
         return None, "", 0
     last_line = numbers[first - 1]
     return names_or_none, head[last_line].strip() if names_or_none else "", last_line + 1
+
+
+def _commented_header(
+    finder: HeaderFinder, line: str, below: list[Row], separator: str
+) -> Row | None:
+    """Return the column names in a comment, or None if it has none."""
+    text = line.strip().lstrip("#% ")
+    names = split_line(text, separator)
+    if separator != WHITESPACE and len(names) == usual_width(below) > 1:
+        return names if finder.names_columns(names, below) else None
+    words = split_line(text, WHITESPACE)
+    is_header = len(words) == usual_width(below) and finder.names_columns_in_comment(words, below)
+    return words if is_header else None
 
 
 def _column_names(names: Row | None, rows: list[Row], options: ReadOptions) -> Row:

@@ -7,20 +7,23 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from sparklink.engine.jit import Array
 from sparklink.engine.progress import log, step
 from sparklink.engine.run import InputSplit, Output, Run
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError, naming
 from sparklink.io.input_schema import InputSchema
 from sparklink.io.readers.bad_rows import LINE, BadRow, check_bad_rows
-from sparklink.io.readers.cells import ID_ROLES, as_text, cell_type, clean_columns
+from sparklink.io.readers.cells import as_text, cell_type, clean_columns
 from sparklink.io.readers.layout import Layout
 from sparklink.io.readers.lines import LONGEST_LINE, BadLine, numbered
 from sparklink.io.readers.records import find_records
 from sparklink.io.readers.text import split_cells
-from sparklink.io.schema import AUXILIARY_ROLES
+from sparklink.io.schema import AUXILIARY_ROLES, ENDS, ID_ROLES
 
 Finish = Callable[[pa.Table], Output]
 
@@ -68,14 +71,15 @@ class OpenTable(ABC):
 
     def load(
         self,
-        skip_bad_rows: bool = False,
+        skip_bad_rows: bool | None = None,
         finish: Finish = _as_read,
         output: pa.Schema | None = None,
     ) -> Loaded:
         """Check the rows and store them in scratch.
 
         Tasks call `finish` on their good rows. It returns rows in the schema `output`, and a small
-        note for the driver. A bad row is an error unless bad rows are skipped.
+        note for the driver. A bad row is an error unless bad rows are skipped, and None says that
+        they cannot be.
         """
         with step(f"Reading {self.name.rpartition('/')[2]}"), naming(self.name):
             table, notes, bad = self._load(finish, output or pa.schema(self.types))
@@ -108,6 +112,20 @@ def _by_role(
     }
 
 
+def _repeats_header(raw: dict[str, pa.Array], schema: InputSchema) -> Array | None:
+    """Return a mask of the rows whose ends are their columns' names, as in joined files."""
+    if not schema.has_header or not set(ENDS) <= raw.keys():
+        return None
+    matches = []
+    for end in ENDS:
+        name = schema.names[schema.columns[end]]
+        spellings = pa.array([name, name.lower(), name.upper(), name.title()])
+        matches.append(np.asarray(pc.is_in(raw[end], spellings)))
+        if not matches[-1].any():
+            return None
+    return matches[0] & matches[1]
+
+
 @dataclass
 class TextTable(OpenTable):
     """A text file, which tasks parse in byte ranges of up to `split_bytes`."""
@@ -129,7 +147,9 @@ class TextTable(OpenTable):
             problems: dict[int, str] = {}
             columns = split_cells(records, layout, _own_positions(schema, keys), problems)
             raw = _by_role(columns, schema, keys, len(records.text))
-            rows, finished = finish(clean_columns(raw, schema, problems))
+            rows, finished = finish(
+                clean_columns(raw, schema, problems, _repeats_header(raw, schema))
+            )
             bad = records.bad + [
                 BadLine(int(records.offsets[row]), cause, records.text[row].as_py().strip())
                 for row, cause in problems.items()

@@ -14,10 +14,10 @@ import pyarrow as pa
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError, naming
 from sparklink.io.input_schema import InputSchema
-from sparklink.io.readers.cells import parse_numbers
 from sparklink.io.readers.dialect import WHITESPACE, split_line
 from sparklink.io.readers.files import all_lines
 from sparklink.io.readers.loading import OpenTable
+from sparklink.io.readers.numbers import parse_numbers
 from sparklink.io.readers.tables import Reader
 from sparklink.io.schema import EDGES
 

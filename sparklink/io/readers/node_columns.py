@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from sparklink.errors import InputError
 from sparklink.io.readers.end_names import has_id_ending
-from sparklink.io.readers.samples import Sample, are_fractions
-from sparklink.io.schema import OTHER, ROW_NUMBER, TableKind, plain_name, spells
+from sparklink.io.readers.samples import Sample, are_fractions, are_numbers
+from sparklink.io.schema import COORDINATES, OTHER, ROW_NUMBER, TableKind, plain_name, spells
 
 
 def spells_required(names: Sequence[str], kind: TableKind) -> bool:
@@ -26,10 +26,10 @@ def node_roles(sample: Sample, kind: TableKind, chosen: dict[str, int | None]) -
         if role in chosen:
             continue
         free = [at for at in range(sample.width) if at not in roles.values()]
-        claims = _claims(sample, role, free)
+        claims = _claims(sample, kind, role, free)
         if len(claims) > 1:
             clash = " and ".join(repr(sample.names[at]) for at in claims)
-            advice = kind.advice(f"{role}={sample.label(claims[-1])}")
+            advice = kind.advice(f"{role}={sample.label(claims[-1 if role == 'id' else 0])}")
             raise InputError(f"Columns {clash} could each be the {role}. {advice}")
         if claims:
             roles[role] = claims[0]
@@ -37,21 +37,36 @@ def node_roles(sample: Sample, kind: TableKind, chosen: dict[str, int | None]) -
         if role not in roles:
             roles[role] = _only_possible(sample, kind, role, roles)
     if kind.keep_others:
-        others = [at for at in _described(sample) if at not in roles.values()]
+        others = [at for at in _described(sample) if at != roles["id"]]
         roles |= {OTHER + sample.names[at]: at for at in others}
     return roles
 
 
-def _claims(sample: Sample, role: str, free: list[int]) -> list[int]:
+def _claims(sample: Sample, kind: TableKind, role: str, free: list[int]) -> list[int]:
     """Return the free columns with the best claim to the role."""
     spelled = [at for at in free if spells(sample.names[at], role)]
     if role == "id":
-        # `id` may number the rows, so it has no better claim than `user_id` or `user`.
-        unnamed = [at for at in spelled if not re.search("(name|s)$", plain_name(sample.names[at]))]
-        by_id = [at for at in unnamed if has_id_ending(sample.names[at])]
-        is_specific = len(by_id) == 1 and plain_name(sample.names[by_id[0]]) != "id"
-        return by_id if is_specific else unnamed or spelled[:1]
-    return [at for at in spelled if plain_name(sample.names[at]) == role] or spelled
+        return _id_claims(sample, kind, spelled)
+    in_words = [at for at in spelled if len(plain_name(sample.names[at])) > 1]
+    return sample.named(spelled, role) or in_words or spelled
+
+
+def _id_claims(sample: Sample, kind: TableKind, spelled: list[int]) -> list[int]:
+    """Return the columns that could be the id. Beside `user_id`, `id` may only number the rows."""
+    by_id = [at for at in spelled if has_id_ending(sample.names[at])]
+    plain_ids = sample.named(by_id, "id")
+    if by_id and not plain_ids:
+        return by_id
+    if plain_ids:
+        return sorted({*by_id, *sample.named(spelled, "user|node")})
+    # Further right, a column of numbers named like `student` is an attribute.
+    first = _described(sample)[:1]
+    claims = [
+        at
+        for at in spelled
+        if at in first or not are_numbers(sample.values(at)) or not kind.keep_others
+    ]
+    return (sample.named(claims, r".*(?<!name)(?<!s)") or claims)[:1]
 
 
 def _described(sample: Sample) -> list[int]:
@@ -75,12 +90,13 @@ def _only_possible(sample: Sample, kind: TableKind, role: str, roles: dict[str, 
     starts_with_id = kind.keep_others or ("label" in kind.required and len(free) == 2)
     if role == "id" and starts_with_id:
         first = sample.values(free[0])
-        has_row_numbers = (
-            first[:2] in (["0", "1"], ["1", "2"]) and not sample.values(possible[0])[0].isdigit()
+        has_row_numbers = first[:2] in (["0", "1"], ["1", "2"]) and not are_numbers(
+            sample.values(possible[0])
         )
         return possible[0] if has_row_numbers else free[0]
     if role in ("id", "label") and len(possible) == 1:
         return possible[0]
     wanted = "lat, lon or label" if role == "label" else role
-    advice = kind.advice(",".join(kind.required))
+    proposal = ("id", *COORDINATES) if role == "label" and sample.width > 2 else kind.required
+    advice = kind.advice(",".join(proposal))
     raise InputError(f"There is no {wanted} column among: {', '.join(sample.names)}. {advice}")

@@ -48,6 +48,8 @@ def named_columns(columns: Columns | None) -> dict[str, str]:
     """Return the column's name for each role, or nothing if the roles are listed by position."""
     if isinstance(columns, Mapping):
         return {str(role): str(name) for role, name in columns.items()}
+    if not isinstance(columns, str) and not all(isinstance(item, str) for item in columns or ()):
+        raise InputError("List the columns' roles, as in ['src', 'dst'], or map roles to names.")
     items = split_names(columns or ())
     if not any("=" in item for item in items):
         return {}

@@ -1,11 +1,12 @@
 """The first rows of a table as text, from which its schema is settled, and what they look like."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import Self
 
+from sparklink.io.schema import plain_name
 from sparklink.io.times import DAY_AND_MONTH, MIN_DATE, NUMBER, date_order
 
 SAMPLE_ROWS = 2000
@@ -19,6 +20,7 @@ TIME_OF_DAY = r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?$"
 DEFAULT_NAME = r"(?i)(_c?|[fvx]|col(umn)?[ _]?)?\d+"
 MAX_COMPARED_COLUMNS = 20
 MIN_SHARED_IDS = 0.1  # the share of their values that two columns of the same nodes have in common
+MAJORITY_VALUES = 100
 MAX_SHOWN_ROWS = 3
 MAX_SHOWN_CHARACTERS = 100
 
@@ -70,6 +72,18 @@ class Sample:
         """Return the cells of a column that are not empty."""
         return [cell for cell in self.columns[position] if cell]
 
+    def lowered(self, position: int) -> set[str]:
+        """Return the distinct values of a column, in lower case."""
+        return {value.lower() for value in set(self.values(position))}
+
+    def is_complete(self, position: int) -> bool:
+        return all(self.columns[position])
+
+    def named(self, positions: Iterable[int], pattern: str) -> list[int]:
+        """Return those of the columns whose plain name matches the pattern."""
+        matches = re.compile(pattern).fullmatch
+        return [at for at in positions if matches(plain_name(self.names[at]))]
+
     def shared_share(self, first: int, second: int) -> float:
         """Return the share of values that two columns have in common, in different rows."""
         pairs = zip(self.columns[first], self.columns[second], strict=True)
@@ -112,28 +126,40 @@ def numbers_in(values: Sequence[str]) -> list[float]:
     return [float(value.replace(",", ".")) for value in values if is_number(value)]
 
 
+def _spread(values: Sequence[str]) -> Sequence[str]:
+    """Return enough evenly spaced values to tell what most of them are."""
+    return values[:: len(values) // MAJORITY_VALUES + 1]
+
+
 def mostly(values: Sequence[str], pattern: str) -> bool:
     """Return whether more than half of the values start with a match of the pattern."""
     matches = re.compile(pattern).match
-    return 2 * sum(1 for value in values if matches(value)) > len(values)
+    spread = _spread(values)
+    return 2 * sum(1 for value in spread if matches(value)) > len(spread)
 
 
 def are_numbers(values: Sequence[str]) -> bool:
     """Return whether most of the values are numbers."""
-    return 2 * len(numbers_in(values)) > len(values)
+    spread = _spread(values)
+    return 2 * len(numbers_in(spread)) > len(spread)
 
 
 def are_fractions(values: Sequence[str]) -> bool:
     """Return whether the values are numbers, of which some are not whole."""
-    numbers = numbers_in(values)
-    return 2 * len(numbers) > len(values) and any(number % 1 for number in numbers)
+    with_marks = [value for value in values if not value.isdecimal()]
+    return are_numbers(values) and any(number % 1 for number in numbers_in(with_marks))
 
 
 def are_moments(values: Sequence[str]) -> bool:
     """Return whether most of the values are dates, or numbers as large as epoch times."""
+    values = _spread(values)
     if mostly(values, DATE) or date_order(values) == "ymd":
         return True
     return 2 * sum(number >= MIN_DATE for number in numbers_in(values)) > len(values)
+
+
+def are_years(values: Sequence[str]) -> bool:
+    return mostly(values, r"(19|20)\d\d$")
 
 
 def are_distinct(values: Sequence[str]) -> bool:

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sparklink.errors import InputError
+from sparklink.io.graph import EVENT
 from sparklink.io.input_schema import InputSchema
 from sparklink.io.read_options import ReadOptions
 from sparklink.io.readers import end_names
-from sparklink.io.readers.cells import ID_ROLES
 from sparklink.io.readers.dialect import DOUBLE_COLON
-from sparklink.io.readers.ids import are_whole_floats
-from sparklink.io.readers.roles import find_roles
+from sparklink.io.readers.ids import are_whole_floats, has_whole_floats
+from sparklink.io.readers.numbers import decimal_mark
+from sparklink.io.readers.roles import find_roles, named_columns
 from sparklink.io.readers.samples import Sample
 from sparklink.io.readers.time_formats import settle_time_format
-from sparklink.io.schema import EDGES, ENDS, TableKind
+from sparklink.io.schema import EDGES, ENDS, ID_ROLES, OTHER, TableKind, spells
 from sparklink.io.times import TimeFormat
 
 
@@ -32,17 +33,50 @@ def settle_schema(
     """
     roles = find_roles(sample, kind, options.columns, usual, earlier)
     roles = {role: roles[role] for role in [*kind.roles, *roles] if role in roles}
+    id_roles = [role for role in (*ID_ROLES, EVENT) if role in roles]
+    float_ids = [role for role in id_roles if are_whole_floats(sample.values(roles[role]))]
+    # Once a graph has ids such as 1.0 beside others, its later inputs and side files keep them too.
+    as_written = [sample.values(roles[r]) for r in id_roles if r not in (*float_ids, EVENT)]
+    has_exact_ids = declared.has_exact_ids or any(map(has_whole_floats, as_written))
+    has_exact_ids |= bool(earlier and earlier.has_exact_ids)
     schema = replace(
         declared,
         has_header=sample.has_names,
         names=sample.names,
         columns=roles,
-        float_ids=[r for r in ID_ROLES if r in roles and are_whole_floats(sample.values(roles[r]))],
+        has_exact_ids=has_exact_ids,
+        float_ids=[] if has_exact_ids else float_ids,
+        decimal_marks=_decimal_marks(sample, roles),
+        is_weight_guessed=_is_weight_guessed(sample, roles, options, earlier),
         time=_time_format(sample, roles, options, earlier),
     )
     if kind != EDGES:
         return schema
     return _with_sides(_with_direction(schema, sample, options), options)
+
+
+def _decimal_marks(sample: Sample, roles: dict[str, int]) -> dict[str, str]:
+    numeric = [role for role in roles if role in ("weight", "visits") or role.startswith(OTHER)]
+    marks = {role: decimal_mark(sample.columns[roles[role]]) for role in numeric}
+    return {role: mark for role, mark in marks.items() if mark}
+
+
+def _is_weight_guessed(
+    sample: Sample, roles: dict[str, int], options: ReadOptions, earlier: InputSchema | None
+) -> bool:
+    """Return whether the weight is a column that neither its name nor the user calls one."""
+    if (
+        "weight" not in roles
+        or not sample.has_names
+        or spells(sample.names[roles["weight"]], "weight")
+    ):
+        return False
+    if options.columns:
+        by_name = named_columns(options.columns)
+        return bool(by_name) and "weight" not in map(str.lower, by_name)
+    return not (earlier and "weight" in earlier.columns) or bool(
+        earlier and earlier.is_weight_guessed
+    )
 
 
 def _time_format(

@@ -19,7 +19,7 @@ from pyspark.sql.types import NullType
 from sparklink.engine.progress import log
 from sparklink.engine.run import Run
 from sparklink.engine.storage_path import StoragePath
-from sparklink.errors import InputError, naming
+from sparklink.errors import EmptyInput, InputError, naming
 from sparklink.io.input_schema import InputSchema
 from sparklink.io.read_options import ReadOptions
 from sparklink.io.readers.bad_rows import LINE, BadRow
@@ -51,11 +51,13 @@ class Reader:
 
     Attributes:
         earlier: The schema of the graph's first input, which settles what a later one leaves open.
+        can_skip: Whether the option `skip_bad_rows` applies to these tables.
     """
 
     run: Run
     options: ReadOptions = field(default_factory=ReadOptions)
     earlier: InputSchema | None = None
+    can_skip: bool = True
     split_bytes: int = SPLIT_BYTES
     skipped: list[BadRow] = field(default_factory=list)
     _reported: set[str] = field(default_factory=set)
@@ -82,7 +84,7 @@ class Reader:
     def load(self, table: OpenTable) -> StoragePath:
         """Return the table's checked rows in scratch."""
         self.report(table)
-        loaded = table.load(self.skip_bad_rows)
+        loaded = table.load(self.skip_bad_rows if self.can_skip else None)
         self.skipped += loaded.bad
         return loaded.table
 
@@ -193,17 +195,19 @@ class Reader:
     ) -> ParquetTable:
         """Settle the schema of a table in memory."""
         if not rows.num_columns:
-            raise InputError("It has no columns.")
+            raise EmptyInput("It is empty: it has no columns.")
         columns = [_writable(column) for column in rows.columns]
         table = self.run.put(pa.table(columns, list(map(str, range(len(columns))))))
         return self.open_parquet(name, table, declared, kind, usual, rows.schema.names)
 
     def _open_object(self, source: TableObject, kind: TableKind, usual: Sequence[str]) -> OpenTable:
         name, data = source
+        if data is None:
+            raise EmptyInput("It is empty.")
         if not isinstance(data, DataFrame):
-            declared = InputSchema(
-                type(data).__module__.partition(".")[0].replace("builtins", "list")
-            )
+            library = type(data).__module__.partition(".")[0]
+            is_list = library == "builtins"
+            declared = InputSchema("list" if is_list else library, has_exact_ids=is_list)
             return self.open_arrow(
                 name, as_arrow(data, is_one_column=kind == IDS), declared, kind, usual
             )
@@ -227,8 +231,11 @@ def _with_nulls(frame: DataFrame, names: set[str]) -> DataFrame:
 
 
 def _writable(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Return the column in a type that Parquet can hold. Lists and structs have no role."""
-    if pa.types.is_nested(column.type) or pa.types.is_string_view(column.type):
+    """Return the column in a type that Parquet can hold. Lists and structs can have no role."""
+    value_type = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    if pa.types.is_nested(getattr(value_type, "storage_type", value_type)):
+        return pa.chunked_array([pa.nulls(len(column), pa.list_(pa.string()))])
+    if pa.types.is_string_view(value_type):
         return pa.chunked_array([as_text(chunk) for chunk in column.chunks], pa.string())
     return column
 

@@ -8,18 +8,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from sparklink.errors import InputError
 from sparklink.io.readers.cells import has_byte, text_bytes, unescape_formulas
 from sparklink.io.readers.dialect import (
     DOUBLE_COLON,
     NETWORKX_DATA,
     WHITESPACE,
     WHOLE_LINE,
+    separator_class,
     split_line,
 )
 from sparklink.io.readers.layout import HIVE_NULL, NETWORKX_WEIGHT, Layout
 from sparklink.io.readers.records import Records
 
-SPACE, TAB = b" \t"
+SPACE, TAB, QUOTE = b' \t"'
 
 
 def split_cells(
@@ -38,6 +40,8 @@ def split_cells(
     if layout.separator == DOUBLE_COLON:  # Arrow's separator is one character.
         text = pc.replace_substring(text, DOUBLE_COLON, WHOLE_LINE)
         layout = replace(layout, separator=WHOLE_LINE)
+    if records.has_quotes and layout.separator != WHITESPACE:
+        text = _without_spaces_before_quotes(text, layout.separator)
     beyond = range(layout.width, layout.cell_count)
     columns, odd_rows = _read_usual_rows(text, layout, [*wanted, *beyond])
     if odd_rows:
@@ -50,7 +54,7 @@ def split_cells(
         ]
     else:
         overlong = []
-    columns = {position: _tidy(column, records.has_quotes) for position, column in columns.items()}
+    columns = {position: _tidy(column) for position, column in columns.items()}
     for position in beyond:
         overlong += np.flatnonzero(pc.binary_length(columns[position]).fill_null(0)).tolist()
     problems |= dict.fromkeys(overlong, f"it has more than {layout.width} fields")
@@ -91,7 +95,10 @@ def _read_usual_rows(
             check_utf8=False,
         ),
     )
-    assert len(table) + len(odd_rows) == len(text)
+    if len(table) + len(odd_rows) != len(text):
+        raise InputError(
+            "Its quotes do not pair up as RFC 4180 has them. A quote may have strayed."
+        )
     return {int(name): _one_array(table[name]) for name in names}, odd_rows
 
 
@@ -114,17 +121,26 @@ def _with_odd_rows(
     return whole
 
 
-def _tidy(column: pa.Array, has_quotes: bool) -> pa.Array:
+def _tidy(column: pa.Array) -> pa.Array:
     """Return the cells trimmed, with Hive's nulls as nulls and without escapes for spreadsheets."""
     content = text_bytes(column)
     if ((content <= SPACE) | (content > 127)).any():
-        if has_quotes and has_byte(column, '"'):
-            # RFC 4180 has no space before an opening quote, but typed files do.
-            column = pc.replace_substring_regex(column, r'^ +"([^"]*)" *$', r"\1")
         column = pc.utf8_trim_whitespace(column)
     if has_byte(column, "\\"):
         column = pc.if_else(pc.equal(column, HIVE_NULL), None, column)
     return unescape_formulas(column)
+
+
+def _without_spaces_before_quotes(text: pa.Array, separator: str) -> pa.Array:
+    """Return the records without the space in `a, "b"`, which RFC 4180 does not allow."""
+    content = text_bytes(text)
+    if not ((content[:-1] == SPACE) & (content[1:] == QUOTE)).any():
+        return text
+    mark = separator_class(separator)
+    quoted = '"(?:[^"]|"")*"'
+    # The first alternative passes over quoted cells, so that nothing inside them changes.
+    pattern = rf"((?:^|[{mark}]){quoted})|(^|[{mark}]) +({quoted})"
+    return pc.replace_substring_regex(text, pattern, r"\1\2\3")
 
 
 def _with_weight_last(text: pa.Array, separator: str) -> pa.Array:

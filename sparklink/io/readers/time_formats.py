@@ -8,11 +8,15 @@ from statistics import median_low
 from sparklink.errors import InputError, check_choice
 from sparklink.io.read_options import ReadOptions
 from sparklink.io.readers.samples import numbers_in
-from sparklink.io.schema import plain_name
+from sparklink.io.schema import DATE_NAME, plain_name
 from sparklink.io.times import (
     DATE_ORDERS,
+    MAX_EPOCH_SECONDS,
     MAX_YEAR,
+    MIN_EPOCH_SECONDS,
     MIN_YEAR,
+    PER_SECOND,
+    SECONDS_PER,
     UNIT_NAMES,
     TimeFormat,
     date_order,
@@ -24,6 +28,8 @@ UNIT_OF_WORD = {
 } | {"sec": "s", "millis": "ms", "micros": "us", "nanos": "ns", "y": "year"}
 COUNTER_NAME = r"(day|week|hour|minute|second|step|tick|round|frame|t)s?"
 MIN_SERIAL, MAX_SERIAL = 20_000, 80_000  # a spreadsheet's dates from 1954 to 2119
+LIKELY_YEARS = range(1400, 2200)  # Under another name than year, other numbers are counts.
+MIN_DATES_AMONG_COUNTS = 3
 # No recording counts seconds from its start for this long, so such numbers are epoch times.
 MIN_SURE_EPOCH = 9e8
 # From here up, milliseconds are dates from 1973 on, and seconds would be past the year 5000.
@@ -38,24 +44,77 @@ def settle_time_format(
     The user's options go first, then what the values prove, and then the format of an earlier input
     of the same graph.
     """
-    has_earlier = earlier is not None
-    earlier = earlier or TimeFormat()
-    if pattern := options.time_format or _earlier_pattern(values, earlier):
+    if pattern := options.time_format or (earlier and _earlier_pattern(values, earlier)):
         if not re.search("%[YyGcxs]", pattern):
             raise InputError(f"`time_format` {pattern!r} needs a year, as in %d.%m.%Y.")
         return TimeFormat(is_dated=True, pattern=pattern)
+    if not values and earlier:
+        return earlier
     numbers = numbers_in(values)
     has_dates = 2 * len(numbers) < len(values)
-    unit = _given_unit(options) or (earlier.unit if earlier.is_unit_given else None)
-    order = _order(values, name, options, earlier, has_unit=unit is not None)
+    unit = _given_unit(options) or _inherited_unit(numbers, earlier)
+    order = _day_order(values, options, earlier)
     if unit and not (has_dates and unit == "year"):
-        return TimeFormat(unit, is_unit_given=True, is_dated=has_dates, order=order)
-    if not numbers or order in ("ymd", "serial"):
-        return TimeFormat(is_dated=True, order=order) if values else earlier
-    form = _format_of_numbers(numbers, name, earlier if has_earlier else None)
-    if has_dates:
-        return TimeFormat("s" if form.in_years else form.unit, is_dated=True, order=order)
-    return replace(form, order=order) if len(numbers) < len(values) else form
+        is_dated = has_dates or _are_epoch_times(numbers, unit)
+        form = TimeFormat(unit, is_unit_given=True, is_dated=is_dated)
+    elif numbers and (numeric_order := _order_of_numbers(values, name, options, earlier)):
+        return TimeFormat(is_dated=True, order=numeric_order)
+    elif not numbers:
+        form = TimeFormat(is_dated=True)
+    else:
+        form = _format_of_numbers(numbers, name, earlier)
+        if has_dates:
+            form = TimeFormat("s" if form.in_years else form.unit, is_dated=True)
+    return replace(
+        form,
+        order=order if len(numbers) < len(values) else None,
+        rounds_nanoseconds=bool(earlier and earlier.rounds_nanoseconds),
+    )
+
+
+def _are_epoch_times(numbers: list[float], unit: str) -> bool:
+    """Return whether the numbers, in this unit, are surely times since 1970."""
+    typical = median_low(numbers) if numbers else 0
+    seconds = typical / PER_SECOND[unit] if unit in PER_SECOND else typical * SECONDS_PER[unit]
+    return MIN_SURE_EPOCH <= seconds < MAX_EPOCH_SECONDS
+
+
+def _inherited_unit(numbers: list[float], earlier: TimeFormat | None) -> str | None:
+    """Return the unit that was given for an earlier input, unless these numbers prove another."""
+    if not earlier or not earlier.is_unit_given:
+        return None
+    fitting = [unit for unit in ("s", *PER_SECOND) if _are_epoch_times(numbers, unit)]
+    return None if earlier.is_dated and fitting and earlier.unit not in fitting else earlier.unit
+
+
+def _day_order(
+    values: Sequence[str], options: ReadOptions, earlier: TimeFormat | None
+) -> str | None:
+    """Return whether the day or the month comes first in written dates, if that is known."""
+    orders = (_given_order(options), date_order(values), earlier and earlier.order)
+    return next((order for order in orders if order in ("dmy", "mdy")), None)
+
+
+def _order_of_numbers(
+    values: Sequence[str], name: str, options: ReadOptions, earlier: TimeFormat | None
+) -> str | None:
+    """Return `ymd` or `serial` if the numbers are such dates, and otherwise None."""
+    typical = median_low(numbers_in(values))
+    if _given_order(options) == "serial" and typical < 10 * MAX_SERIAL:
+        return "serial"
+    # A count that earlier inputs began may pass through a number such as 200105.
+    follows_counts = earlier is not None and not earlier.is_dated and not earlier.in_years
+    if date_order(values) == "ymd":
+        may_be_count = follows_counts and (
+            typical < 1e6 or len(set(values)) < MIN_DATES_AMONG_COUNTS
+        )
+        return None if may_be_count and "date" not in name.lower() else "ymd"
+    is_called_date = "date" in name.lower() or (earlier and earlier.order == "serial")
+    return "serial" if is_called_date and MIN_SERIAL <= typical < MAX_SERIAL else None
+
+
+def _given_order(options: ReadOptions) -> str | None:
+    return options.date_order and check_choice("date order", options.date_order, DATE_ORDERS)
 
 
 def _earlier_pattern(values: Sequence[str], earlier: TimeFormat) -> str | None:
@@ -71,28 +130,18 @@ def _given_unit(options: ReadOptions) -> str | None:
     return UNIT_OF_WORD.get(word) or check_choice("`time_unit`", word, UNIT_NAMES)
 
 
-def _order(
-    values: Sequence[str], name: str, options: ReadOptions, earlier: TimeFormat, has_unit: bool
-) -> str | None:
-    """Return the date order. That of day and month says nothing about dates that are numbers."""
-    given = options.date_order and check_choice("date order", options.date_order, DATE_ORDERS)
-    proven = date_order(values)
-    numbers = numbers_in(values)
-    are_serials = numbers and MIN_SERIAL <= median_low(numbers) < MAX_SERIAL
-    if not has_unit and proven == "ymd":
-        return "ymd"
-    if not has_unit and are_serials and ("date" in name.lower() or earlier.order == "serial"):
-        return "serial"
-    if given == "serial" and numbers:
-        return "serial" if median_low(numbers) < 10 * MAX_SERIAL else None
-    day_orders = (given, proven, earlier.order)
-    return next((order for order in day_orders if order in ("dmy", "mdy")), None)
-
-
 def _format_of_numbers(numbers: list[float], name: str, earlier: TimeFormat | None) -> TimeFormat:
     """Return the format that the size of the numbers shows. Rows that do not fit it are bad."""
     typical = median_low(sorted(map(abs, numbers)))
     largest = max(map(abs, numbers))
+    named_unit = re.search(r"(?i)[_ (](ms|us|ns)\)?$", name)
+    if named_unit and not MIN_SURE_EPOCH <= typical < MAX_EPOCH_SECONDS:
+        return TimeFormat(named_unit[1].lower(), is_unit_given=True)
+    if re.fullmatch(DATE_NAME, plain_name(name)) and 10_000 <= typical < MIN_EPOCH_SECONDS:
+        raise InputError(
+            f"The date {typical:.0f} could be digits in some order, or a count. Say which, as in "
+            "`time_format='%d%m%Y'` or `time_unit='s'`."
+        )
     if epoch_unit(typical) != "s":
         is_sure = largest >= MIN_SURE_MILLISECONDS or (earlier and earlier.unit == "ms")
         if not is_sure:
@@ -118,4 +167,5 @@ def _are_years(numbers: list[float], name: str, earlier: TimeFormat | None) -> b
     # A few placeholders such as 0 or 9999 among recent years are bad rows.
     recent_count = sum(1900 <= number <= 2100 for number in in_range)
     has_placeholders = set(numbers) - set(in_range) <= {-1, 0, 9999}
-    return len(in_range) == len(numbers) or (has_placeholders and 2 * recent_count > len(numbers))
+    are_likely = all(number in LIKELY_YEARS for number in map(int, numbers))
+    return are_likely or (has_placeholders and 2 * recent_count > len(numbers))

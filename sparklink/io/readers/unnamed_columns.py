@@ -15,6 +15,7 @@ from sparklink.io.readers.samples import (
     are_fractions,
     are_moments,
     are_numbers,
+    are_years,
     mostly,
     numbers_in,
     shared_share,
@@ -95,7 +96,9 @@ def _may_be_an_end(values: list[str], ends: list[list[str]]) -> bool:
     """Return whether a later column of a table of pairs is more like an end than the first two."""
     is_label = set(values) <= {"0", "1"}
     overlap = max(shared_share(values, end) for end in ends)
-    return not is_label and overlap > shared_share(*ends)
+    are_words = bool(values) and not are_numbers(values) and not mostly(values, DATE)
+    is_unproved = are_words and not are_numbers(ends[1]) and not shared_share(*ends)
+    return is_unproved or (not is_label and overlap > shared_share(*ends))
 
 
 def _proposal(sample: Sample) -> list[str]:
@@ -147,7 +150,9 @@ def _proposed_ends(columns: list[list[str]]) -> dict[int, str]:
 
 
 def _is_measure(values: list[str]) -> bool:
-    return not values or are_fractions(values) or mostly(values, f"{DATE}|{TIME_OF_DAY[4:]}")
+    return (
+        not values or are_fractions(values) or mostly(values, DATE) or mostly(values, TIME_OF_DAY)
+    )
 
 
 def _proposed_roles(values: list[str]) -> list[str]:
@@ -164,5 +169,4 @@ def _proposed_roles(values: list[str]) -> list[str]:
         return ["link"]
     numbers = numbers_in(values)
     is_rising = numbers == sorted(numbers) and len(set(numbers)) > 10
-    are_years = all(1800 <= number <= 2100 for number in numbers)
-    return ["time", "weight"] if is_rising or are_years else ["weight"]
+    return ["time", "weight"] if is_rising or are_years(values) else ["weight"]
