@@ -6,7 +6,7 @@ A file may start with comments, then titles (lines of prose), and then a header.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, islice
+from itertools import accumulate, islice, takewhile
 
 from sparklink.errors import EmptyInput, InputError
 from sparklink.io.input_schema import InputSchema
@@ -26,7 +26,7 @@ from sparklink.io.readers.dialect import (
 from sparklink.io.readers.header import HeaderFinder, Row, usual_width
 from sparklink.io.readers.other_layouts import refuse_adjacency_list
 from sparklink.io.readers.roles import named_columns
-from sparklink.io.readers.samples import SAMPLE_ROWS, Sample
+from sparklink.io.readers.samples import Sample, sample_size
 from sparklink.io.schema import TableKind
 
 BOM = "\ufeff"
@@ -72,7 +72,7 @@ def detect_layout(
     """
     start = len(BOM.encode()) if lines[0].startswith(BOM) else 0
     lines = [lines[0].removeprefix(BOM), *lines[1:]]
-    records = first_records(lines, 2 * SAMPLE_ROWS)
+    records = _records_with_rows(lines, sample_size(kind, earlier))
     offsets = list(accumulate((len(record.encode()) for record in records), initial=start))
     head = [record.removeprefix(BOM) for record in records]
     plain, marked = _content_lines(head)
@@ -125,6 +125,13 @@ def detect_layout(
     return layout, Sample.of_rows(names, sampled)
 
 
+def _records_with_rows(lines: Sequence[str], row_count: int) -> list[str]:
+    """Return the first records: any number of comments and blank lines, and then that many more."""
+    has_no_data = re.compile(f"{BLANK}|{PLAIN_COMMENT}").match
+    leading_count = sum(1 for _ in takewhile(has_no_data, lines))
+    return first_records(lines, leading_count + row_count)
+
+
 def _content_lines(head: list[str]) -> tuple[list[int], list[int]]:
     """Return the numbers of the lines with content: those without a mark, and those with one."""
     plain: list[int] = []
@@ -145,7 +152,7 @@ def _is_from_networkx(lines: list[str]) -> bool:
 def _rows(head: list[str], numbers: list[int], separator: str) -> dict[int, Row]:
     """Return the cells of these records, by number, without empty ones at the end."""
     rows = {}
-    for number in numbers[:SAMPLE_ROWS]:
+    for number in numbers:
         cells = ["" if cell == HIVE_NULL else cell for cell in split_line(head[number], separator)]
         while len(cells) > 1 and not cells[-1]:
             cells.pop()

@@ -21,7 +21,7 @@ FINDERS = {
 LABEL = "label|(is|has)?(link|edge|tie|friend)(ed|s)?|connected|exists?|y|class"
 EMAIL = r"[^\s,;@<>]+@[^\s,;@<>]+"
 # The links often come first, so a label that is 1 in this many rows may still be 0 further down.
-MIN_ROWS_OF_ONES = 1000
+MIN_ROWS_OF_ONES = 100
 MIN_PAIRS_OF_A_GRID = 6
 
 

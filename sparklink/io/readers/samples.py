@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import Self
 
-from sparklink.io.schema import plain_name
+from sparklink.io.input_schema import InputSchema
+from sparklink.io.schema import EDGES, TableKind, plain_name
 from sparklink.io.times import DAY_AND_MONTH, MIN_DATE, NUMBER, date_order
 
 SAMPLE_ROWS = 2000
+LATER_SAMPLE_ROWS = 200
 MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 DATE = (
     rf"(?i)\d{{4}}[-/.]\d\d?[-/.]\d\d?($|[ T])|\d{{4}}-[01]\d$|{DAY_AND_MONTH}($|,? )"
@@ -106,6 +108,11 @@ class Sample:
         if any(self.names[: self.width]):
             rows.insert(0, tuple(self.names))
         return show_rows([row[: self.width] for row in rows])
+
+
+def sample_size(kind: TableKind, earlier: InputSchema | None) -> int:
+    """Return how many rows to look at. A graph's later inputs may be thousands, and need fewer."""
+    return LATER_SAMPLE_ROWS if kind == EDGES and earlier and earlier.columns else SAMPLE_ROWS
 
 
 def show_rows(rows: Sequence[Sequence[str]]) -> str:

@@ -34,7 +34,7 @@ from sparklink.io.readers.layout import detect_layout
 from sparklink.io.readers.lines import SPLIT_BYTES
 from sparklink.io.readers.loading import OpenTable, ParquetTable, TextTable
 from sparklink.io.readers.partitions import partition_keys
-from sparklink.io.readers.samples import SAMPLE_ROWS, Sample
+from sparklink.io.readers.samples import SAMPLE_ROWS, Sample, sample_size
 from sparklink.io.readers.settling import settle_schema
 from sparklink.io.schema import EDGES, IDS, NODES, TableKind
 
@@ -180,7 +180,7 @@ class Reader:
         own_names = [column.name for column in fields]
         if len(set(own_names)) < len(own_names):
             raise InputError(f"Two of its columns have the same name: {', '.join(own_names)}.")
-        columns = _first_cells(self.run, table, own_names)
+        columns = _first_cells(self.run, table, own_names, sample_size(kind, self.earlier))
         sample = Sample(list(names or own_names), columns).with_keys(keys or {})
         schema = settle_schema(declared, sample, kind, self.options, usual, self.earlier)
         return ParquetTable(self.run, name, schema, _key_values(sample, keys), table, fields)
@@ -244,9 +244,9 @@ def _key_values(sample: Sample, keys: dict[str, str] | None) -> list[str]:
     return [(keys or {})[name] for name in sample.names[sample.width :]]
 
 
-def _first_cells(run: Run, table: StoragePath, names: list[str]) -> list[list[str]]:
+def _first_cells(run: Run, table: StoragePath, names: list[str], row_count: int) -> list[list[str]]:
     """Return the cells of the table's first rows as text, column by column."""
-    wanted = min(SAMPLE_ROWS, MAX_SAMPLE_CELLS // max(len(names), 1) + 1)
+    wanted = min(row_count, MAX_SAMPLE_CELLS // max(len(names), 1) + 1)
     columns: list[list[str]] = [[] for _ in names]
     for file in table.children() if table.is_folder() else [table]:
         try:
