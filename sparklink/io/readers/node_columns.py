@@ -97,6 +97,6 @@ def _only_possible(sample: Sample, kind: TableKind, role: str, roles: dict[str, 
     if role in ("id", "label") and len(possible) == 1:
         return possible[0]
     wanted = "lat, lon or label" if role == "label" else role
-    proposal = ("id", *COORDINATES) if role == "label" and sample.width > 2 else kind.required
-    advice = kind.advice(",".join(proposal))
+    roles_to_name = COORDINATES if role == "label" and sample.width > 2 else (role,)
+    advice = kind.advice(",".join(f"{name}=NAME" for name in roles_to_name))
     raise InputError(f"There is no {wanted} column among: {', '.join(sample.names)}. {advice}")

@@ -67,7 +67,9 @@ def _check_in_roles(sample: Sample, kind: TableKind) -> Sequence[str]:
     """
     if sample.width <= 5 and mostly(sample.values(1), DATE):
         return ["id", SKIP, "lat", "lon"]
-    raise _question(sample, kind, kind.required)
+    fractions = [at for at in range(1, sample.width) if are_fractions(sample.values(at))]
+    skipped = [SKIP] * (fractions[0] - 1) if len(fractions) > 1 else []
+    raise _question(sample, kind, ["id", *skipped, "lat", "lon"])
 
 
 def _link_roles(sample: Sample, kind: TableKind) -> Sequence[str]:
