@@ -1,5 +1,6 @@
 """`ingest`."""
 
+import re
 from dataclasses import replace
 from os import PathLike
 
@@ -11,10 +12,16 @@ from sparklink.api.verb import verb
 from sparklink.engine.progress import log
 from sparklink.errors import EmptyInput
 from sparklink.index.graph_index import index_fits, with_index
-from sparklink.io.append import Appended, append_attributes, append_rows, require_edge_tables
+from sparklink.io.append import (
+    Appended,
+    append_attributes,
+    append_rows,
+    require_edge_tables,
+    with_copies,
+)
 from sparklink.io.attributes import with_attributes
 from sparklink.io.catalog import TABLE_PREFIX
-from sparklink.io.graph import Graph
+from sparklink.io.graph import Graph, GraphMetadata
 from sparklink.io.input_files import (
     Selection,
     select_inputs,
@@ -22,11 +29,12 @@ from sparklink.io.input_files import (
     with_files,
 )
 from sparklink.io.manifest import UNFINISHED, read_manifest
+from sparklink.io.readers.edges import SLICE_NAME
 from sparklink.io.readers.inputs import Input
 from sparklink.io.sides import with_sides
 from sparklink.io.sources import list_inputs, read_raw, side_reader
 from sparklink.io.store import following_changes, store
-from sparklink.io.update import open_for_update, update
+from sparklink.io.update import open_for_update, update, update_metadata
 from sparklink.io.vertices import with_vertices
 
 
@@ -91,8 +99,13 @@ def _append(options: IngestOptions) -> Graph:
             require_edge_tables(old.metadata)
         selection = Selection([], [], [])
         if not _is_graph(job):
-            inputs = list_inputs(run, job.source, by_file=True)
-            selection = select_inputs(run, inputs, old.metadata if old else None, job.read_options)
+            inputs = list_inputs(run, job.source)
+            stored = old.metadata if old else None
+            selection = select_inputs(
+                run, inputs, stored, job.read_options, _are_layers(job, stored)
+            )
+        if old:
+            old = with_copies(old, selection)
         new = _read_new(job, old, selection)
         job.destination.require_folder("graph")  # Only now are all the inputs known.
         if new:
@@ -109,17 +122,33 @@ def _append(options: IngestOptions) -> Graph:
             graph = _store(job, result.graph)
         elif result.graph:
             graph = update(run, job.destination, old, _with_joint_sides(job, result.graph))
+        elif result.learned or selection.copies:
+            graph = update_metadata(run, job.destination, old, result.learned or old.metadata)
         else:
             graph = old
         _report(job, result, len(selection.unread), graph)
         return graph
 
 
+def _are_layers(job: Job, stored: GraphMetadata | None) -> bool:
+    """Return whether each input is a layer: if the user says so, or the graph's inputs were."""
+    if job.options.layer_per_file is not None or not stored or not stored.schema:
+        return bool(job.options.layer_per_file)
+    return "layer" in stored.columns and "layer" not in stored.schema.columns
+
+
 def _read_new(job: Job, old: Graph | None, selection: Selection) -> Graph | None:
     """Return the graph of the inputs that `old` may lack, or None if they have no rows."""
-    # The files of an append are days, not layers, unless the user says otherwise.
-    options = replace(job.read_options, layer_per_file=bool(job.options.layer_per_file))
     inputs: list[Input] = [path for group in selection.groups for path in group.paths]
+    are_layers = _are_layers(job, old.metadata if old else None)
+    # Unless the user says so, no layer is named after a DataFrame or a part of a table.
+    if selection.others or any(re.search(SLICE_NAME, str(path)) for path in inputs):
+        are_layers = bool(job.options.layer_per_file)
+    options = replace(job.read_options, layer_per_file=are_layers)
+    if old and old.metadata.was_format_1:  # What its inputs declare has never counted.
+        settled = {name: getattr(old.metadata, name) for name in ("directed", "bipartite")}
+        unasked = {name: value for name, value in settled.items() if getattr(options, name) is None}
+        options = replace(options, **unasked)
     inputs += selection.others
     try:
         if inputs:

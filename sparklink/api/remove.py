@@ -7,12 +7,14 @@ from sparklink.api.verb import verb
 from sparklink.engine.cluster import start_run
 from sparklink.engine.progress import log
 from sparklink.engine.run import Run
+from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import EmptyInput, InputError
-from sparklink.io.erase import erase
+from sparklink.io.erase import erase, ids_in_graph
 from sparklink.io.graph import Graph
 from sparklink.io.manifest import read_manifest
 from sparklink.io.output import Destination
 from sparklink.io.read_options import ReadOptions
+from sparklink.io.readers.loading import OpenTable
 from sparklink.io.schema import IDS, PAIRS, TableKind
 from sparklink.io.sources import side_reader
 from sparklink.io.store import following_changes, verify_tables
@@ -71,7 +73,27 @@ def _read_ids(
         return as_text.empty_table()
     reader = side_reader(run, ReadOptions(encoding=options.encoding), graph.metadata)
     try:
+        for file in reader.sources(source):
+            if isinstance(file, StoragePath):
+                _check_header(run, graph, reader.open(file, kind), kind)
         return run.collect(reader.read(source, kind), as_text.names).cast(as_text)
     except EmptyInput as reason:
         log.warning("`%s` removes nothing. %s", option, reason)
         return as_text.empty_table()
+
+
+def _check_header(run: Run, graph: Graph, table: OpenTable, kind: TableKind) -> None:
+    """Refuse a text table whose header may as well be a node or a pair to erase."""
+    schema = table.schema
+    if schema.separator is None or not schema.has_header:
+        return
+    names = [schema.names[schema.columns[role]] for role in kind.required]
+    if ids_in_graph(run, graph, pa.array(names, pa.string())) == set(names):
+        header = ",".join(kind.required)
+        other = "source,target" if kind.has_ends else "node_id"
+        raise InputError(
+            f"{table.name}: the first line could be a header, but the graph has "
+            f"{' and '.join(map(repr, names))} among its ids. If that is to be erased, put the "
+            f"line {other if ','.join(names) == header else header} above it. If not, put that "
+            "line in its place."
+        )

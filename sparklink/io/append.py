@@ -4,7 +4,7 @@ A batch is what one input gave, and each stored row has its batch's number. `uni
 rows to add where events have an identity, and `repeats.py` where they have none.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -20,16 +20,15 @@ from sparklink.errors import InputError
 from sparklink.io.graph import DERIVED_TABLES, Batch, Graph, GraphMetadata
 from sparklink.io.input_files import (
     FileGroup,
-    InputFile,
     Selection,
     batch_key,
     file_records,
-    name_key,
+    without_name,
 )
 from sparklink.io.new_rows import NewRows, StoredEdges, count_by_batch, prepare_rows
 from sparklink.io.read_options import ReadOptions
 from sparklink.io.removals import Removals
-from sparklink.io.repeats import unrepeated_rows
+from sparklink.io.repeats import contents_of, unrepeated_rows
 from sparklink.io.store import verify
 from sparklink.io.tally import Tally, edge_schema, rows_by_batch, schema_of, with_tallies
 from sparklink.io.union import unseen_events
@@ -37,12 +36,13 @@ from sparklink.io.union import unseen_events
 
 @dataclass(frozen=True)
 class Appended:
-    """The joint graph, which is None if nothing changes, and what became of the rows read."""
+    """The joint graph, which is None if no table changes, and what became of the rows read."""
 
     graph: Graph | None
     added: int = 0
     passed_over: int = 0  # because the graph or another input had them
     removed: int = 0  # because they are of a removed node or pair
+    learned: GraphMetadata | None = None  # with no graph, the metadata if later appends need it
 
 
 def append_rows(
@@ -61,27 +61,31 @@ def append_rows(
             holds: dict[int, tuple[int, ...]] = {}
         else:
             records = base.input_files
-            present = {records[name_key(file.name)]["batch"] for file in selection.unread}
-            table, tallies, holds = unrepeated_rows(run, stored, rows, present)
+            present = {records[file.key]["batch"] for file in selection.unread}
+            by_years = options.years is not None
+            table, tallies, holds = unrepeated_rows(run, stored, rows, present, by_years)
             _require_growth(groups, holds)
         added = sum(tally.rows for tally in tallies)
         counts = Appended(None, added, rows.rows - added, new.metadata.rows - rows.rows)
         attributes = _joint_attributes(run, old, new, schema, removals)
-        if not added and not attributes:
+        all_batches = _record(stored.batches, rows, rows_by_batch(tallies), holds)
+        is_unchanged = not added and not attributes
+        is_known = base.schema and _are_known(all_batches, holds)
+        if is_unchanged and is_known:
             return counts
 
+        files = _files_by_batch(groups, selection, base, run, options)
+        base = replace(_with_schema(base, new.metadata), batches=all_batches, input_files=files)
+        if is_unchanged:
+            return replace(counts, learned=base)
         tables = _source_tables(old) | {"edges": _joint_edges(stored, table)}
         if attributes:
             tables["attributes"] = attributes
-        all_batches = _record(stored.batches, rows, rows_by_batch(tallies), holds)
-        files = _files_by_batch(groups, selection.unread, base, run, options)
         metadata = with_tallies(
             base,
             [*tallies, Tally.of_graph(base)] if old else tallies,
             schema,
-            batches=all_batches,
             skipped_rows=sum(batch["skipped"] for batch in all_batches),
-            input_files=files,
         )
     return replace(counts, graph=Graph(run.connect, metadata, tables))
 
@@ -94,6 +98,12 @@ def append_attributes(run: Run, old: Graph, listed: Graph) -> Appended:
         return Appended(None)
     metadata = replace(old.metadata, batches=_stored_batches(run, old))
     return Appended(Graph(run.connect, metadata, _source_tables(old) | {"attributes": attributes}))
+
+
+def with_copies(old: Graph, selection: Selection) -> Graph:
+    """Return the stored graph with the records of the copies that the selection has found."""
+    records = old.metadata.input_files | selection.copies
+    return replace(old, metadata=replace(old.metadata, input_files=records))
 
 
 def require_edge_tables(metadata: GraphMetadata) -> None:
@@ -113,6 +123,26 @@ def _joint_schema(run: Run, old: Graph | None, new: Graph) -> pa.Schema:
     _require_same_kind(had, has)
     integers = had.integer_ids and (has.integer_ids or _ids_are_integers(run, new))
     return edge_schema(integers, schema_of(had).names)
+
+
+def _with_schema(had: GraphMetadata, has: GraphMetadata) -> GraphMetadata:
+    """Return the graph's metadata. One of format 1 takes the input schema of its first append."""
+    if had.schema or not has.schema:
+        return had
+    schema = replace(has.schema, directed=had.directed, bipartite=had.bipartite, unlike_ends=False)
+    return replace(had, schema=schema, was_format_1=True)
+
+
+def _are_known(batches: Sequence[Batch], holds: dict[int, tuple[int, ...]]) -> bool:
+    """Return whether the graph already knows that inputs of these names have the rows `holds`.
+
+    If not, it must remember them, or a copy that later grows would be taken for a new input.
+    """
+    known = defaultdict[str, set[int]](set)
+    for number, batch in enumerate(batches):
+        if number not in holds:
+            known[batch_key(batch)].update(contents_of(number, batch))
+    return all(known[batch_key(batches[number])].issuperset(holds[number]) for number in holds)
 
 
 def _require_same_kind(had: GraphMetadata, has: GraphMetadata) -> None:
@@ -193,13 +223,15 @@ def _new_batches(
         batch["skipped"] += read["skipped"]
         if found:
             groups[number] = found
+        if found and found.key:
+            batch["key"] = found.key
     return numbers, batches, groups
 
 
 def _require_growth(groups: dict[int, FileGroup], holds: dict[int, tuple[int, ...]]) -> None:
     """Refuse to add again the unchanged files of a folder in which another file has changed."""
     for number, group in groups.items():
-        if group.has_unchanged and number not in holds:
+        if group.must_grow and number not in holds:
             raise InputError(
                 f"The files of {group.source} were read as one table, and rows of it have since "
                 "been changed or deleted. Without exact times or event ids, its new rows cannot "
@@ -232,22 +264,23 @@ def _record(
         counted = skipped[batch_key(batch)] if is_version else 0
         newly_skipped = max(batch["skipped"] - counted, 0) if added[number] else 0
         record = batch | {"stored": added[number], "skipped": newly_skipped}
+        if not added[number]:  # Its rows may be those of a removed node, and so may its name.
+            record = without_name(record, number)
         batches.append(record | {"holds": list(holds[number])} if number in holds else record)
     return batches
 
 
 def _files_by_batch(
     groups: dict[int, FileGroup],
-    unread: Sequence[InputFile],
+    selection: Selection,
     base: GraphMetadata,
     run: Run,
     options: ReadOptions,
 ) -> dict[str, dict]:
     """Return the records of all files so far, with new stamps for those that were only touched."""
     records = dict(base.input_files)
-    for file in unread:
-        key = name_key(file.name)
-        records[key] = records[key] | file.stamp._asdict()
+    for file in selection.unread:
+        records[file.key] = records[file.key] | file.stamp._asdict()
     read = [(file, number) for number, group in groups.items() for file in group.files]
     return records | file_records(run, read, options)
 

@@ -21,10 +21,11 @@ from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError
 from sparklink.io.ends import ENDS
 from sparklink.io.graph import DERIVED_TABLES, Graph, GraphMetadata
-from sparklink.io.input_files import batch_key
+from sparklink.io.input_files import without_name
 from sparklink.io.removals import REMOVED, Removals, pair_text
 from sparklink.io.repeats import stored_rows
 from sparklink.io.row_codes import Mask
+from sparklink.io.sides import INTEGER
 from sparklink.io.tally import Tally, rows_by_batch, schema_of, with_tallies
 
 SALT_BYTES = 16
@@ -36,6 +37,11 @@ class Targets:
 
     ids: dict[str, pa.Array]
     pairs: pa.Table
+
+    @classmethod
+    def anywhere(cls, nodes: pa.Array) -> "Targets":
+        """Return the targets that are these ids at either end, and no pairs."""
+        return cls(dict.fromkeys(ENDS, nodes), pa.table(dict.fromkeys(ENDS, nodes[:0])))
 
     @property
     def nodes(self) -> pa.Array:
@@ -92,8 +98,29 @@ def erase(
     return Graph(run.connect, _remaining(metadata, searches, removals.salt), tables)
 
 
+def ids_in_graph(run: Run, graph: Graph, ids: pa.Array) -> set[str]:
+    """Return those of the text ids that any table of the stored graph has."""
+    if graph.metadata.integer_ids:  # This spares most searches.
+        ids = ids.filter(pc.match_substring_regex(ids, INTEGER))
+    if not len(ids):
+        return set()
+    targets = run.share(Targets.anywhere(ids))
+    return {
+        id_
+        for name in graph.tables.keys() & ERASERS.keys()
+        for search in _search(run, graph.tables[name], ERASERS[name], targets)
+        for found in search.ids.values()
+        for id_ in found.to_pylist()
+    }
+
+
+def _has_declared_sides(metadata: GraphMetadata) -> bool:
+    """Return whether the graph has two sides that no append can join, as it can inferred ones."""
+    return bool(metadata.bipartite and metadata.schema and metadata.schema.bipartite)
+
+
 def _is_ordered(metadata: GraphMetadata) -> bool:
-    return metadata.directed or metadata.bipartite
+    return metadata.directed or _has_declared_sides(metadata)
 
 
 def _ordered(metadata: GraphMetadata, pairs: pa.Table) -> pa.Table:
@@ -111,11 +138,9 @@ def _ids_by_end(
     if side:
         return {end: nodes if end == side else nodes[:0] for end in ENDS}
     # Where only the links show two sides, no id is on both, so an id names one node.
-    schema = graph.metadata.schema
-    if not (graph.metadata.bipartite and schema and schema.bipartite and len(nodes)):
+    if not (_has_declared_sides(graph.metadata) and len(nodes)):
         return dict.fromkeys(ENDS, nodes)
-    no_pairs = pa.table(dict.fromkeys(ENDS, nodes[:0]))
-    anywhere = run.share(Targets(dict.fromkeys(ENDS, nodes), no_pairs))
+    anywhere = run.share(Targets.anywhere(nodes))
     searches = _search(run, graph.tables["edges"], _erase_edges, anywhere)
     is_at = {}
     for end in ENDS:
@@ -256,7 +281,7 @@ def _remaining(
     shrunk = {n for n, batch in enumerate(metadata.batches) if counts[n] != stored_rows(batch)}
     batches = []
     for number, batch in enumerate(metadata.batches):
-        record = batch | {"source": f"input {number}", "key": batch_key(batch)}
+        record = without_name(batch, number)
         if not shrunk.isdisjoint([number, *batch.get("holds", ())]):
             record.pop("id_sums", None)
         batches.append(record | {"stored": counts[number]})

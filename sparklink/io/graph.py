@@ -47,6 +47,7 @@ class GraphMetadata:
     withdrawn_papers: int = 0
     has_events: bool = False  # whether `edges` has event ids
     input_files: dict[str, dict[str, Any]] = field(default_factory=dict)  # see `input_files.py`
+    was_format_1: bool = False  # whether `schema` is that of the first append to such a graph
     removal_salt: str | None = None  # set once anything has been removed; see `removals.py`
 
     @property

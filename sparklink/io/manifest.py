@@ -3,6 +3,7 @@
 import json
 import platform
 import time
+import zlib
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
@@ -20,6 +21,7 @@ from sparklink.version import __version__
 MANIFEST = "_sparklink.json"
 JOURNAL = "_journal.json"  # lists the files of a change to a graph, until that is complete
 UNFINISHED = "unfinished"  # the kind of a folder whose first writer has not committed
+CHECKSUM = "crc32"  # the key of a graph's manifest that has the checksum of the others
 LIBRARIES = ("graphframes-py", "numba", "numpy", "pyarrow", "xgboost", "xgboost-cpu")
 
 
@@ -48,7 +50,20 @@ def build_manifest(run: Run, kind: str, *, anonymous: bool = False, **contents: 
     if anonymous:
         about_run |= {"options": {}, "inputs": [], "step_seconds": {}}
     manifest = {"kind": kind, "sparklink": __version__, **contents, "run": about_run}
+    return encode_manifest(manifest)
+
+
+def encode_manifest(manifest: dict[str, Any]) -> bytes:
+    """Return the manifest as JSON. That of a graph gets its checksum."""
+    if manifest["kind"] == "graph":
+        manifest = manifest | {CHECKSUM: manifest_checksum(manifest)}
     return json.dumps(manifest, indent=1).encode()
+
+
+def manifest_checksum(manifest: dict[str, Any]) -> int:
+    """Return the CRC-32 of the manifest's JSON, without its spacing and its own checksum."""
+    others = {key: value for key, value in manifest.items() if key != CHECKSUM}
+    return zlib.crc32(json.dumps(others).encode())
 
 
 def read_manifest(folder: StoragePath) -> dict[str, Any]:
@@ -58,11 +73,15 @@ def read_manifest(folder: StoragePath) -> dict[str, Any]:
     # Where replacing a manifest takes two renames, the old one stands between them.
     for name in (MANIFEST, f".{MANIFEST}.old", MANIFEST):
         try:
-            return dict(json.loads((folder / name).read_text()))
+            manifest = dict(json.loads((folder / name).read_text()))
         except FileNotFoundError:
             continue
         except (ValueError, TypeError):
             raise InputError(f"{folder / name} is damaged.") from None
+        kind = manifest.get("kind")
+        if ("sparklink" in manifest and not kind) or (CHECKSUM in manifest and kind != "graph"):
+            raise InputError(f"{folder / name} is damaged.")
+        return manifest
     return {}
 
 

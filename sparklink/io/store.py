@@ -13,7 +13,15 @@ from sparklink.errors import InputError
 from sparklink.io.derived import RECORD, build_record, recorded_parts
 from sparklink.io.graph import DERIVED_TABLES, Graph, GraphMetadata, Stored
 from sparklink.io.input_schema import InputSchema
-from sparklink.io.manifest import UNFINISHED, leftovers, read_manifest, version_of
+from sparklink.io.manifest import (
+    CHECKSUM,
+    MANIFEST,
+    UNFINISHED,
+    leftovers,
+    manifest_checksum,
+    read_manifest,
+    version_of,
+)
 from sparklink.io.output import Destination
 from sparklink.io.parts import Checksum, Part, content_fault, describe_parts, listing_fault
 
@@ -36,11 +44,7 @@ def open_listed(run: Run, folder: StoragePath) -> Graph | None:
         raise InputError(f"{folder} is still being written, or its writer died.")
     if manifest.get("kind") != "graph":
         return None
-    if manifest["format"] > FORMAT_VERSION:
-        raise InputError(
-            f"{folder} has graph format {manifest['format']}, and this sparklink reads up to "
-            f"{FORMAT_VERSION}. Upgrade sparklink."
-        )
+    verify_manifest(folder, manifest)
     has_checksums = manifest["format"] > 1
     parts = manifest["parts"] if has_checksums else _parts_of_format_1(run, folder, manifest)
     metadata = _metadata(manifest["facts"])
@@ -56,6 +60,24 @@ def open_listed(run: Run, folder: StoragePath) -> Graph | None:
         expected = graph.metadata.rows
         _refuse_damage(graph, f"{graph.tables['edges']} has {rows:,} rows, and not {expected:,}.")
     return graph
+
+
+def verify_manifest(folder: StoragePath, manifest: dict[str, Any]) -> None:
+    """Refuse a graph's manifest if it is of a later format, or has changed since it was written."""
+    format = manifest.get("format")
+    if isinstance(format, int) and format > FORMAT_VERSION:
+        raise InputError(
+            f"{folder} has graph format {format}, and this sparklink reads up to "
+            f"{FORMAT_VERSION}. Upgrade sparklink."
+        )
+    if format == 1 and CHECKSUM not in manifest:
+        is_intact = _is_whole_in_format_1(manifest)
+    else:
+        is_intact = manifest.get(CHECKSUM) == manifest_checksum(manifest)
+    if not is_intact:
+        raise InputError(
+            f"{folder} is damaged. {folder / MANIFEST} has changed since it was written. {RESTORE}"
+        )
 
 
 def graph_at(run: Run, stored: Stored, metadata: GraphMetadata) -> Graph:
@@ -176,6 +198,15 @@ def _refuse_damage(graph: Graph, fault: str | None, advice: str = RESTORE) -> No
         assert graph.stored
         confirm_unchanged(graph)
         raise InputError(f"{graph.stored.folder} is damaged. {fault} {advice}")
+
+
+def _is_whole_in_format_1(manifest: dict[str, Any]) -> bool:
+    """Return whether a manifest without a checksum has all that opening its graph takes."""
+    try:
+        _metadata(manifest["facts"])
+        return "edges" in manifest["tables"]
+    except (KeyError, TypeError, AttributeError):
+        return False
 
 
 def _parts_of_format_1(

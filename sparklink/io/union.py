@@ -26,6 +26,8 @@ from sparklink.io.row_codes import Codes, Mask, occurrences, pair_codes, row_cod
 from sparklink.io.tally import Tally
 from sparklink.io.times import DAY
 
+MIN_ROWS_WITH_A_CORRECTION = 3
+
 
 @dataclass(frozen=True)
 class _ShardReport:
@@ -130,12 +132,15 @@ def _check_ids(reports: Sequence[_ShardReport], new: NewRows) -> None:
     matched = sum((report.matched for report in reports), Counter[int]())
     other_ends = sum((report.other_ends for report in reports), Counter[int]())
     for number, count in sorted(other_ends.items()):
-        if 2 * count > matched[number]:
+        # One changed event among several new ones is taken for a correction.
+        is_correction = count == 1 and new.batches[number]["rows"] >= MIN_ROWS_WITH_A_CORRECTION
+        if 2 * count > matched[number] and not is_correction:
             raise InputError(
                 f"{new.batches[number]['source']}: {count:,} of the {matched[number]:,} event ids "
                 "that were seen before have other ends here, so the ids seem to restart in each "
                 "file. Make them unique, as by putting the day in front. Or build the graph anew "
-                "without them, with `columns='event=_'`."
+                "without them, with `columns='event=_'`. If those rows are corrections, leave them "
+                "out."
             )
     if other_ends:
         log.warning(

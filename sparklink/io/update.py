@@ -6,6 +6,7 @@ only the parts that the manifest lists, and the next writer deletes what a dead 
 """
 
 import json
+from dataclasses import asdict, replace
 from typing import Any
 
 from sparklink.engine.lock import Confirm
@@ -13,19 +14,20 @@ from sparklink.engine.progress import step
 from sparklink.engine.run import Run, part_name
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError
-from sparklink.io.graph import DERIVED_TABLES, Graph, Stored
+from sparklink.io.graph import DERIVED_TABLES, Graph, GraphMetadata, Stored
 from sparklink.io.manifest import (
     JOURNAL,
     MANIFEST,
     UNFINISHED,
     build_manifest,
+    encode_manifest,
     leftovers,
     read_manifest,
 )
 from sparklink.io.output import Destination
 from sparklink.io.parts import Part, describe_parts
 from sparklink.io.publish import publish, recover
-from sparklink.io.store import graph_at, manifest_contents, open_listed
+from sparklink.io.store import graph_at, manifest_contents, open_listed, verify_manifest
 
 
 def open_for_update(run: Run, destination: Destination) -> Graph | None:
@@ -33,11 +35,13 @@ def open_for_update(run: Run, destination: Destination) -> Graph | None:
     folder = destination.location
     assert folder
     confirm = run.cleanup.enter_context(destination.lock())
-    kind = read_manifest(folder).get("kind")
+    manifest = read_manifest(folder)
+    kind = manifest.get("kind")
     if kind in (None, UNFINISHED):
         return None
     if kind != "graph":
         raise InputError(f"{folder} is not a stored graph, so it cannot be changed.")
+    verify_manifest(folder, manifest)  # It decides which files are deleted.
     _clean_up(folder, confirm)
     return open_listed(run, folder)
 
@@ -70,6 +74,23 @@ def update(
         _commit(folder, journal, moves | {MANIFEST: run.locate(manifest)}, confirm)
     stored = Stored(folder, run.token, entries, parts, new.metadata.bipartite)
     return graph_at(run, stored, new.metadata)
+
+
+def update_metadata(
+    run: Run, destination: Destination, old: Graph, metadata: GraphMetadata
+) -> Graph:
+    """Replace the metadata of a stored graph whose rows stay. So do its version and its index."""
+    stored = old.stored
+    assert stored
+    if not stored.has_checksums:
+        return update(run, destination, old, replace(old, metadata=metadata))
+    manifest = run.new_path()
+    manifest.write_bytes(
+        encode_manifest(read_manifest(stored.folder) | {"facts": asdict(metadata)})
+    )
+    with destination.lock() as confirm:
+        publish(run.locate(manifest), stored.folder / MANIFEST, confirm)
+    return replace(old, metadata=metadata)
 
 
 def _plan_table(

@@ -152,3 +152,21 @@ def test_a_jobs_own_attributes_do_not_bring_a_node_back(write, graph):
     sparklink.remove(graph, nodes=["zebedee"])
     nodes = write("id,age\nzebedee,40\nann,30\ndan,20", "nodes.csv")
     assert sparklink.stats(graph, nodes=nodes)["nodes"] == 4
+
+
+def test_a_pair_stays_erased_when_inferred_sides_become_one(write, graph):
+    rows = "".join(f"u{n % 2},i{n}\n" for n in range(1100))
+    assert sparklink.ingest(write("src,dst\n" + rows), graph).metadata.bipartite
+    sparklink.remove(graph, pairs=[("u0", "i0")])
+    after = sparklink.ingest(write("src,dst\ni0,u0\ni1,u0", "more.csv"), graph, append=True)
+    assert (after.metadata.rows, after.metadata.bipartite) == (1100, False)
+
+
+def test_a_header_that_is_also_an_id_is_asked_about(run, write, graph):
+    sparklink.ingest(write("src,dst\nname,b\nk,c\nb,c\nfrom,to"), graph)
+    with pytest.raises(InputError, match="line id above it"):
+        sparklink.remove(graph, nodes=write("name\nk", "nodes.csv"))
+    with pytest.raises(InputError, match="line src,dst above it"):
+        sparklink.remove(graph, pairs=write("from,to\nk,c", "pairs.csv"))
+    nodes, pairs = write("id\nname\nk", "nodes.csv"), write("src,dst\nfrom,to\nk,c", "pairs.csv")
+    assert links(run, sparklink.remove(graph, nodes=nodes, pairs=pairs)) == ["b-c"]

@@ -1,5 +1,6 @@
 """Checksums, the tables that are built when needed, and graphs with two sides."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -131,3 +132,16 @@ def test_a_cluster_appends_and_removes_in_an_object_store(
     graph = sparklink.remove(folder, nodes=write("id\na1", "erased.csv"))
     expected = sorted(tuple(row.values()) for row in days(1, 2, 3)[1:].to_pylist())
     assert events(run, graph) == expected
+
+
+@pytest.mark.parametrize("key", ["parts", "facts", "format", "tables", "kind", "crc32", None])
+def test_a_damaged_manifest_is_an_error(graph, tmp_path, key):
+    salt = sparklink.remove(graph, nodes=["b"]).metadata.removal_salt
+    text = (graph / "_sparklink.json").read_text()
+    manifest = json.loads(text if key else text.replace(salt, salt[::-1]))
+    manifest.pop(key, None)
+    (graph / "_sparklink.json").write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match="damaged"):
+        sparklink.stats(graph)
+    with pytest.raises(InputError, match="damaged"):
+        sparklink.ingest(save(day(3), tmp_path / "2.csv"), graph, append=True)
