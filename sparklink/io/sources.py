@@ -62,17 +62,9 @@ def open_graph(
     return with_attributes(graph, options.nodes, reader, must_match=True)
 
 
-def list_inputs(run: Run, source: GraphSource, by_file: bool = False) -> Sequence[Input]:
-    """Return the inputs that a raw source stands for, without reading them.
-
-    A folder of Parquet files is one input or, with `by_file`, one for each file.
-    """
-    inputs: list[Input] = []
-    for one in _listed(source):
-        for found in graph_inputs(run, inputs_of(run, one)):
-            is_split = by_file and isinstance(found, StoragePath) and found.is_folder()
-            inputs += found.children() if is_split else [found]  # type: ignore[union-attr]
-    return inputs
+def list_inputs(run: Run, source: GraphSource) -> Sequence[Input]:
+    """Return the inputs that a raw source stands for, without reading them."""
+    return [found for one in _listed(source) for found in graph_inputs(run, inputs_of(run, one))]
 
 
 def read_raw(

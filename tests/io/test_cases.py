@@ -399,3 +399,11 @@ def test_odd_columns_of_pandas_do_no_harm(rows):
     assert rows([("a", "b", {"weight": 2})]) == [("a", "b", 2)]
     with pytest.raises(InputError, match="transpose"):
         rows(np.arange(20).reshape(2, 10))
+
+
+def test_later_inputs_keep_the_sides_and_weights_of_the_first(write, tmp_path):
+    text = "user,item,weight,time\n1,2,0.1,5"
+    sparklink.ingest(write(text), tmp_path / "graph", bipartite=False)
+    again = pd.read_csv(write(text)).astype({"weight": "float32"})
+    graph = sparklink.ingest(again, tmp_path / "graph", append=True)
+    assert (graph.metadata.rows, graph.metadata.bipartite) == (1, False)

@@ -134,6 +134,8 @@ def _in_a_usable_type(role: str, column: pa.Array) -> pa.Array:
     """Return the column as it is if it holds numbers, or moments for a time, and else as text."""
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
+    if role == "weight" and column.type == pa.float32():
+        return as_text(column)  # Widened as a float, 0.1 would differ from 0.1 in another export.
     kind = column.type
     is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind)
     is_moment = pa.types.is_timestamp(kind) or pa.types.is_date(kind)

@@ -52,7 +52,7 @@ def settle_schema(
     )
     if kind != EDGES:
         return schema
-    return _with_sides(_with_direction(schema, sample, options), options)
+    return _with_sides(_with_direction(schema, sample, options), options, earlier)
 
 
 def _decimal_marks(sample: Sample, roles: dict[str, int]) -> dict[str, str]:
@@ -109,7 +109,9 @@ def _with_direction(schema: InputSchema, sample: Sample, options: ReadOptions) -
     return replace(schema, directed=kinds.pop() if kinds else None)
 
 
-def _with_sides(schema: InputSchema, options: ReadOptions) -> InputSchema:
+def _with_sides(
+    schema: InputSchema, options: ReadOptions, earlier: InputSchema | None
+) -> InputSchema:
     """Return the schema with the sides that the user, the format or the ends' names give."""
     if options.bipartite is not None:
         return replace(schema, bipartite=bool(options.bipartite))
@@ -118,6 +120,8 @@ def _with_sides(schema: InputSchema, options: ReadOptions) -> InputSchema:
     if schema.bipartite is not None or not schema.has_header:
         return schema
     names = [schema.names[schema.columns[end]] for end in ENDS]
+    if earlier and earlier.bipartite is not None and set(names) <= set(earlier.names):
+        return replace(schema, bipartite=earlier.bipartite)
     if end_names.has_two_sides(*names):
         return replace(schema, bipartite=True)
     return replace(schema, unlike_ends=not end_names.are_alike(*names))
