@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 import sparklink
+from sparklink.engine.run import Run
+from sparklink.index.graph_view import GraphView
 from sparklink.scores.registry import SCORES
+from sparklink.scores.two_hop.hubs import MAX_SHORT_ROW
 from tests.oracles import all_pairs, as_csv, hub_events
 
 JOIN_SCORES = [name for name, declared in SCORES.items() if declared.has_join_plan]
@@ -91,5 +94,40 @@ def test_batches_partitions_and_sql_modes_change_nothing(spark, run, folder, mon
         spark.conf.set(f"spark.{name}", value)
     shuffled = spark.read.parquet(str(folder / "graph" / "edges")).repartition(7)
     assert_same(expected, sparklink.recommend(shuffled, score="resource_allocation"))
-    monkeypatch.setattr("sparklink.scores.join.ranking.PATHS_PER_SLOT", 600)
+    monkeypatch.setattr("sparklink.scores.join.ranking.ENTRIES_PER_SLOT", 600)
     assert_same(expected, sparklink.recommend(shuffled, score="resource_allocation", plan="join"))
+
+
+@pytest.fixture(scope="module")
+def graph_with_hubs(spark, tmp_path_factory):
+    """A graph whose three longest rows are long enough for the kernel to prune."""
+    folder = tmp_path_factory.mktemp("hubs")
+    events = hub_events(5, nodes=1200, rows=14_000)
+    assert np.sum(GraphView(events).adjacency.undirected.row_lengths > MAX_SHORT_ROW) >= 3
+    (folder / "edges.csv").write_text(as_csv(events))
+    sparklink.ingest(folder / "edges.csv", folder / "graph")
+    return folder / "graph"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"score": "resource_allocation"},
+        {"score": "jaccard", "weighted": True, "top": 200, "sources": list(range(0, 1200, 2))},
+    ],
+    ids=lambda options: options["score"],
+)
+def test_broadcast_and_shuffled_hubs_give_the_same_rows(graph_with_hubs, options, monkeypatch):
+    # The longest rows are broadcast, and at least one that is still a hub is shuffled.
+    monkeypatch.setattr("sparklink.scores.join.blocks.MAX_BROADCAST_ENTRIES", 1000)
+    monkeypatch.setattr("sparklink.scores.join.ranking.ENTRIES_PER_BLOCK", 200_000)
+    shared_rows = []
+    share = Run.share
+    expected = sparklink.recommend(graph_with_hubs, **options)
+    monkeypatch.setattr(
+        Run, "share", lambda run, rows: shared_rows.append(rows) or share(run, rows)
+    )
+    assert_same(expected, sparklink.recommend(graph_with_hubs, plan="join", **options))
+    (hub_rows,) = shared_rows
+    assert 1 <= len(hub_rows) < 3
+    assert sum(map(len, hub_rows["columns"])) <= 1000

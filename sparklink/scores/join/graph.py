@@ -27,6 +27,7 @@ class JoinGraph:
     nodes: DataFrame  # id, node, vertex, size, degree, out_size, in_size, out_degree
     arcs: DataFrame  # u, v, weight; both ways round if undirected
     known_links: DataFrame  # u, v
+    knows_only_arcs: bool  # whether `known_links` are just the arcs
 
     @cached_property
     def node_count(self) -> int:
@@ -93,7 +94,8 @@ def join_graph(
     for pairs in never_listed:
         known_links = known_links.union(_arcs(pairs, nodes, options.directed))
     confirm_unchanged(graph)
-    return JoinGraph(run, options, nodes, arcs, known_links)
+    knows_only_arcs = not (options.merged or never_listed)
+    return JoinGraph(run, options, nodes, arcs, known_links, knows_only_arcs)
 
 
 def _number_nodes(run: Run, ids: DataFrame) -> DataFrame:

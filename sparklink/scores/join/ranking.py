@@ -4,20 +4,26 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from sparklink.engine.progress import log, step
 from sparklink.engine.storage_path import StoragePath
-from sparklink.scores.join.frames import aggregate_value, stored
+from sparklink.scores.join.batch import Batch, Quota
+from sparklink.scores.join.frames import stored
 from sparklink.scores.join.graph import JoinGraph
-from sparklink.scores.join.path_sums import JoinPathSums
-from sparklink.scores.join.scores import Batch, JoinScore, NeighborhoodJoinScore
+from sparklink.scores.join.scores import (
+    JoinScore,
+    TwoHopJoinScore,
+    best_first,
+    neighborhood_sums,
+    with_rank,
+)
 from sparklink.scores.ranking import RankingRequest, choose_explainer
 
-# A batch has about this many two-hop paths at most for each slot, which runs one task at a time.
-PATHS_PER_SLOT = 40_000_000
-PATHS_PER_TASK = 2_000_000  # A task gets fewer if a slot would otherwise be idle.
+# A batch shuffles about this many entries at most for each slot, which runs one task at a time.
+ENTRIES_PER_SLOT = 60_000_000
+ENTRIES_PER_BLOCK = 4_000_000  # A block gets fewer if a slot would otherwise be idle.
 
 
 def rank_links_by_joins(
@@ -25,66 +31,55 @@ def rank_links_by_joins(
 ) -> StoragePath:
     """Return a table of the best new links of these sources `u`, or of all nodes for None."""
     graph, run = score.graph, score.graph.run
+    if sources is not None:
+        sources = stored(run, sources)
+    quota = _quota(graph, request, has_all_nodes=sources is None)
     tables = []
     for batch in _batches(score, sources):
-        links = score.candidates(batch, request.length).where(F.col("score") > 0)
+        links = score.best_links(batch, quota)
         if request.pooled:
             links = _each_pair_once(graph, links, sources)
-            links = links.orderBy(*_best_first()).limit(request.length)
-        else:
-            links = _with_rank(links, within=F.col("u")).where(F.col("rank") <= request.length)
+            links = links.orderBy(*best_first()).limit(request.length)
         tables.append(run.save(links))
         run.free_shuffles()
 
     links = run.frame(run.concatenate(tables))
     if request.pooled:
-        links = _with_rank(links.orderBy(*_best_first()).limit(request.length), within=F.lit(0))
+        links = with_rank(links.orderBy(*best_first()).limit(request.length), within=F.lit(0))
     if request.explain:
-        own_sums = score.paths if isinstance(score, NeighborhoodJoinScore) else None
-        explainer = choose_explainer(own_sums, partial(JoinPathSums, graph))
+        own_sums = score.paths if isinstance(score, TwoHopJoinScore) else None
+        explainer = choose_explainer(own_sums, partial(neighborhood_sums, graph))
         links = links.join(explainer.explain(links.select("u", "v")), ["u", "v"], "left")
         links = links.withColumn("via", F.coalesce("via", F.array()))
-    return run.save(_result(graph, links, request, has_all_nodes=sources is None))
+    with step("Looking up ids"):
+        return run.save(_result(graph, links, request, has_all_nodes=sources is None))
 
 
-def _best_first() -> list[Column]:
-    """Return the order of a ranking, which breaks ties as `scores.heap` does."""
-    return [F.desc("score"), F.desc("v"), F.desc("u")]
-
-
-def _with_rank(links: DataFrame, within: Column) -> DataFrame:
-    window = Window.partitionBy(within).orderBy(*_best_first())
-    return links.withColumn("rank", F.row_number().over(window))
+def _quota(graph: JoinGraph, request: RankingRequest, has_all_nodes: bool) -> Quota:
+    """Return the links to ask for, so that enough are left after `_each_pair_once`."""
+    if not request.pooled or graph.options.directed:
+        return Quota(request.length, request.pooled, upward=False)
+    if has_all_nodes:
+        return Quota(request.length, pooled=True, upward=True)
+    # Among some sources only, a pair can turn up from both its ends, so twice as many are needed.
+    return Quota(2 * request.length, pooled=True, upward=False)
 
 
 def _batches(score: JoinScore, sources: DataFrame | None) -> Iterator[Batch]:
-    """Yield the sources in batches of about equally many two-hop paths."""
-    graph, run = score.graph, score.graph.run
-    if sources is None:
-        sources = graph.nodes.select(F.col("vertex").alias("u"))
-    if score.reads_paths:
-        sources = stored(run, sources.join(_path_counts(graph), "u", "left").fillna(0))
-    else:
-        sources = sources.withColumn("paths", F.lit(0))
-    path_count = int(aggregate_value(sources, F.sum("paths"), 0))
-    batch_count = max(math.ceil(path_count / (PATHS_PER_SLOT * run.slots)), 1)
-    task_count = max(path_count // batch_count // PATHS_PER_TASK, run.slots)
+    """Yield the sources in batches that shuffle about equally much."""
+    slots = score.graph.run.slots
+    with step("Measuring the shuffle"):
+        entry_count = score.shuffled_entries(sources)
+    batch_count = max(math.ceil(entry_count / (ENTRIES_PER_SLOT * slots)), 1)
+    block_count = max(entry_count // batch_count // ENTRIES_PER_BLOCK, slots)
     log.info(
-        "The join plan walks %s two-hop paths, in %s batches.",
-        f"{path_count:,}",
+        "The join plan shuffles up to %s entries, in %s batches.",
+        f"{entry_count:,}",
         f"{batch_count:,}",
     )
     for number in range(batch_count):
         with step(f"Ranking batch {number + 1} of {batch_count}"):
-            members = sources.where(F.col("u") % batch_count == number)
-            yield Batch(members, graph.known_links.join(members, "u", "semi"), task_count)
-
-
-def _path_counts(graph: JoinGraph) -> DataFrame:
-    """Return `u` and `paths`, the number of two-hop paths from it."""
-    middles = graph.nodes.select(F.col("vertex").alias("v"), "out_degree")
-    first_hops = graph.arcs.join(middles, "v", "inner")
-    return first_hops.groupBy("u").agg(F.sum("out_degree").alias("paths"))
+            yield Batch(sources, number, batch_count, block_count)
 
 
 def _each_pair_once(graph: JoinGraph, links: DataFrame, sources: DataFrame | None) -> DataFrame:

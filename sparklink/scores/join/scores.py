@@ -1,9 +1,9 @@
 """The join plan's counterpart of a predictor, with one class for each kind of form."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from functools import cached_property
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from sparklink.scores.forms import (
@@ -13,49 +13,52 @@ from sparklink.scores.forms import (
     combine,
     random_score,
 )
-from sparklink.scores.join.frames import numbered
+from sparklink.scores.join.batch import Batch, Quota
+from sparklink.scores.join.blocks import BlockRanker
+from sparklink.scores.join.frames import aggregate_value, numbered, stored
 from sparklink.scores.join.graph import JoinGraph
+from sparklink.scores.join.hops import Hops, neighborhood_hops
 from sparklink.scores.join.path_sums import JoinPathSums
 from sparklink.scores.registry import Score
-
-
-class Batch(NamedTuple):
-    """Some sources that are ranked together."""
-
-    sources: DataFrame  # `u`, and `paths`: how many two-hop paths the score reads from it
-    known_links: DataFrame  # `u` and `v`, for these sources only
-    task_count: int
 
 
 class JoinScore(ABC):
     """Scores pairs of vertices, which are the columns `u` and `v`."""
 
     graph: JoinGraph
-    reads_paths: bool  # whether the work grows with the number of two-hop paths
 
     @abstractmethod
     def score_pairs(self, pairs: DataFrame) -> DataFrame:
         """Return `u`, `v` and `score` for these distinct pairs."""
 
     @abstractmethod
-    def candidates(self, batch: Batch, k: int) -> DataFrame:
-        """Return `u`, `v` and `score` for new links that include each source's k best."""
+    def best_links(self, batch: Batch, quota: Quota) -> DataFrame:
+        """Return `u`, `v`, `score` and `rank` for each source's best new links that score above 0.
+
+        For a pooled quota, return any new links that include the best, with any `rank`.
+        """
+
+    def shuffled_entries(self, sources: DataFrame | None) -> int:
+        """Return how many entries of paths are shuffled to rank these sources, or all for None."""
+        return 0
 
 
-class NeighborhoodJoinScore(JoinScore):
-    """A sum over common neighbours, which a kernel ranks on each partition of the sources."""
+class TwoHopJoinScore(JoinScore):
+    """A sum over two-hop paths, which a kernel ranks on each block of the sources."""
 
-    reads_paths = True
-
-    def __init__(self, graph: JoinGraph, form: NeighborhoodForm) -> None:
+    def __init__(self, graph: JoinGraph, hops: Hops) -> None:
         self.graph = graph
-        self.paths = JoinPathSums(graph, form)
+        self.paths = JoinPathSums(graph, hops)
+        self.ranker = BlockRanker(self.paths)
 
     def score_pairs(self, pairs: DataFrame) -> DataFrame:
         return self.paths.score_pairs(pairs)
 
-    def candidates(self, batch: Batch, k: int) -> DataFrame:
-        return self.paths.top_k(batch.sources, batch.known_links, k, batch.task_count)
+    def best_links(self, batch: Batch, quota: Quota) -> DataFrame:
+        return self.ranker.best_links(batch, quota)
+
+    def shuffled_entries(self, sources: DataFrame | None) -> int:
+        return self.ranker.shuffled_entries(sources)
 
 
 class PopularityJoinScore(JoinScore):
@@ -64,8 +67,7 @@ class PopularityJoinScore(JoinScore):
     def __init__(self, graph: JoinGraph, form: PopularityForm) -> None:
         self.graph = graph
         self.form = form
-        self.common = JoinPathSums(graph, NeighborhoodForm()) if form.common else None
-        self.reads_paths = self.common is not None
+        self.common = neighborhood_sums(graph, NeighborhoodForm()) if form.common else None
 
     def score_pairs(self, pairs: DataFrame) -> DataFrame:
         common = F.lit(0.0)
@@ -77,20 +79,34 @@ class PopularityJoinScore(JoinScore):
         score = combine(self.form, common, F.col("out_size"), F.col("in_size"))
         return pairs.select("u", "v", score.alias("score"))
 
-    def candidates(self, batch: Batch, k: int) -> DataFrame:
+    def best_links(self, batch: Batch, quota: Quota) -> DataFrame:
         graph = self.graph
         targets = numbered(
             graph.run, graph.target_sizes, "v_position", F.asc("in_size"), F.asc("v")
         )
-        position = (graph.node_count - F.col("rank")).alias("v_position")
-        positions = _needed_ranks(batch, k, graph.node_count).select("u", position)
-        return self.score_pairs(_new_links_at(positions, targets, batch))
+        ranks = _needed_ranks(graph, batch, quota, self._path_counts if self.common else None)
+        positions = ranks.select("u", (graph.node_count - F.col("rank")).alias("v_position"))
+        return _best_at(self, positions, targets, batch, quota)
+
+    def shuffled_entries(self, sources: DataFrame | None) -> int:
+        if not self.common:
+            return 0
+        counts = self._path_counts
+        if sources is not None:
+            counts = counts.join(sources, "u", "semi")
+        return int(aggregate_value(counts, F.sum("paths"), 0))
+
+    @cached_property
+    def _path_counts(self) -> DataFrame:
+        """`u` and `paths`, the number of two-hop paths from it."""
+        middles = self.graph.nodes.select(F.col("vertex").alias("v"), "out_degree")
+        first_hops = self.graph.arcs.join(middles, "v", "inner")
+        counts = first_hops.groupBy("u").agg(F.sum("out_degree").alias("paths"))
+        return stored(self.graph.run, counts)
 
 
 class RandomJoinScore(JoinScore):
     """The random score, from the same shuffle of the nodes as under the broadcast plan."""
-
-    reads_paths = False
 
     def __init__(self, graph: JoinGraph, seed: int) -> None:
         self.graph = graph
@@ -104,38 +120,67 @@ class RandomJoinScore(JoinScore):
         score = random_score(F.col("u_position"), F.col("v_position"), self.graph.node_count)
         return pairs.select("u", "v", score.alias("score"))
 
-    def candidates(self, batch: Batch, k: int) -> DataFrame:
+    def best_links(self, batch: Batch, quota: Quota) -> DataFrame:
         node_count = self.graph.node_count
-        ranks = _needed_ranks(batch, k, node_count).join(self.sources, "u", "inner")
+        ranks = _needed_ranks(self.graph, batch, quota).join(self.sources, "u", "inner")
         # This inverts `random_score`: it is the position of the source's target of that rank.
         position = F.pmod(-F.col("rank") - F.col("u_position"), F.lit(node_count))
         positions = ranks.select("u", position.alias("v_position"))
-        return self.score_pairs(_new_links_at(positions, self.targets, batch))
+        return _best_at(self, positions, self.targets, batch, quota)
 
 
 def join_score(graph: JoinGraph, score: Score, seed: int) -> JoinScore:
     """Return a declared score under the join plan. It must have a form."""
     if isinstance(score.form, NeighborhoodForm):
-        return NeighborhoodJoinScore(graph, score.form)
+        return TwoHopJoinScore(graph, neighborhood_hops(graph, score.form))
     if isinstance(score.form, PopularityForm):
         return PopularityJoinScore(graph, score.form)
     assert isinstance(score.form, RandomForm)
     return RandomJoinScore(graph, seed)
 
 
-def _needed_ranks(batch: Batch, k: int, node_count: int) -> DataFrame:
-    """Return `u` and `rank`, from 1 to as far down its targets as a source's k best can be.
+def neighborhood_sums(graph: JoinGraph, form: NeighborhoodForm) -> JoinPathSums:
+    """Return the path sums of a neighbourhood score."""
+    return JoinPathSums(graph, neighborhood_hops(graph, form))
 
-    That is k places, plus one for each target that may have to be passed over: the source itself,
-    its known links, and at most one for each two-hop path, since a common neighbour lowers a score.
+
+def best_first() -> list[Column]:
+    """Return the order of a ranking, which breaks ties as `scores.heap` does."""
+    return [F.desc("score"), F.desc("v"), F.desc("u")]
+
+
+def with_rank(links: DataFrame, within: Column) -> DataFrame:
+    """Add `rank`, each link's place among those that have the same value of `within`."""
+    window = Window.partitionBy(within).orderBy(*best_first())
+    return links.withColumn("rank", F.row_number().over(window))
+
+
+def _needed_ranks(
+    graph: JoinGraph, batch: Batch, quota: Quota, path_counts: DataFrame | None = None
+) -> DataFrame:
+    """Return `u` and `rank`, from 1 to as far down its targets as a source's best can be.
+
+    That is the quota, plus one for each target that may have to be passed over: the source itself,
+    its known links, and at most one for each two-hop path, if a common neighbour lowers a score.
     """
-    known_counts = batch.known_links.groupBy("u").agg(F.count("v").alias("known_count"))
-    needed = F.col("paths") + F.coalesce("known_count", F.lit(0)) + k + 1
-    ranks = F.sequence(F.lit(1).cast("long"), F.least(needed, F.lit(node_count)))
-    return batch.sources.join(known_counts, "u", "left").select("u", F.explode(ranks).alias("rank"))
+    sources = batch.of(graph.nodes.select(F.col("vertex").alias("u")))
+    sources = sources.join(batch.of(graph.known_links).groupBy("u").count(), "u", "left")
+    needed = F.coalesce("count", F.lit(0)) + quota.length + 1
+    if path_counts is not None:
+        sources = sources.join(path_counts, "u", "left")
+        needed += F.coalesce("paths", F.lit(0))
+    ranks = F.sequence(F.lit(1).cast("long"), F.least(needed, F.lit(graph.node_count)))
+    return sources.select("u", F.explode(ranks).alias("rank"))
 
 
-def _new_links_at(positions: DataFrame, targets: DataFrame, batch: Batch) -> DataFrame:
-    """Return the new links among the pairs of each `u` with the target at its `v_position`."""
+def _best_at(
+    score: JoinScore, positions: DataFrame, targets: DataFrame, batch: Batch, quota: Quota
+) -> DataFrame:
+    """Return `best_links`, from the pairs of each `u` with the target at its `v_position`."""
     pairs = positions.join(targets, "v_position", "inner").select("u", "v")
-    return pairs.where(F.col("u") != F.col("v")).join(batch.known_links, ["u", "v"], "anti")
+    pairs = pairs.where(F.col("u") != F.col("v"))
+    new_links = pairs.join(batch.of(score.graph.known_links), ["u", "v"], "anti")
+    links = score.score_pairs(new_links).where(F.col("score") > 0)
+    if quota.pooled:
+        return links.withColumn("rank", F.lit(0))
+    return with_rank(links, within=F.col("u")).where(F.col("rank") <= quota.length)
