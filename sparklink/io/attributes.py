@@ -1,5 +1,6 @@
 """Giving a graph the attributes in the table `nodes`."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,12 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from sparklink.engine.jit import Array
 from sparklink.engine.run import Run
 from sparklink.errors import EmptyInput, InputError
 from sparklink.io.graph import Graph
 from sparklink.io.readers.tables import Reader, TableSource
 from sparklink.io.removals import Removals
 from sparklink.io.schema import ENDS, NODES, OTHER
+
+TOTALS = r"(?i)(grand )?(totals?|sum):?"
 
 
 def with_attributes(graph: Graph, nodes: TableSource, reader: Reader, must_match: bool) -> Graph:
@@ -47,8 +51,17 @@ def with_attributes(graph: Graph, nodes: TableSource, reader: Reader, must_match
         )
     numbers = {n.removeprefix(OTHER): table[n].to_numpy() for n in table.schema.names if n != "id"}
     numeric = {name: values for name, values in numbers.items() if not np.isnan(values).all()}
+    _refuse_totals(ids, numeric)
     tables = {name: t for name, t in graph.tables.items() if name not in ("vertices", "index")}
     return replace(graph, tables=tables | {"attributes": run.put(pa.table({"id": ids, **numeric}))})
+
+
+def _refuse_totals(ids: pa.ChunkedArray, numeric: dict[str, Array]) -> None:
+    """Refuse a last row that sums the others, as spreadsheets add."""
+    if len(ids) < 2 or not re.fullmatch(TOTALS, str(ids[-1])):
+        return
+    if any(np.isclose(np.nansum(values[:-1]), values[-1]) for values in numeric.values()):
+        raise InputError(f"The last row of `nodes`, {ids[-1]}, holds totals. Remove it.")
 
 
 def _has_link(run: Run, graph: Graph, ids: pa.ChunkedArray) -> bool:

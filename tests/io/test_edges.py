@@ -38,6 +38,7 @@ from sparklink.io.schema import EDGES
         '"src","dst"\n"1","2"\n"2", "3"\n"3","4"',
         "Friends of the club, 2024\n\nsrc,dst\n1,2\n2,3\n3,4",
         "Friends of the club\n1 2\n2 3\n3 4",
+        "Friends\n1,2\n2,3\n3,4",
         "sep=;\nfrom;to;;\n1;2;;\n2;3;;\n3;4;;",
         ",src,dst\n0,1,2\n1,2,3\n2,3,4",
         "id,user_id,friend_id\n7,1,2\n8,2,3\n9,3,4",

@@ -115,3 +115,9 @@ def test_blocked_pairs_are_not_read_as_people_and_items(table, write):
 )
 def test_attributes_may_have_names_like_ids_or_numbers(attributes, text):
     assert list(attributes(text).values()) == [["ann", "bob"], [1, 2], [1, 2]]
+
+
+def test_a_row_of_totals_is_no_node(attributes):
+    with pytest.raises(InputError, match="holds totals"):
+        attributes("id,pay\nann,5\nbob,6\nTotal,11")
+    assert attributes("id,pay\nann,5\nbob,6\nTotal,2")["id"][-1] == "Total"

@@ -221,11 +221,15 @@ def _recurs(cells: Row, below: list[Row]) -> bool:
 
 
 def _is_title(rows: list[Row], width: int) -> bool:
-    """Return whether the first row is a phrase that does not fit the columns, and holds no ids."""
+    """Return whether the first row is text that does not fit the columns, and holds no ids."""
     row = rows[0]
-    is_phrase = " " in " ".join(row) and not is_number(row[0])
     # Split at spaces, prose has many cells of one word. A cell of several words is an id.
     is_words = len(row) > width and not any(" " in cell for cell in row[1:])
     does_not_fit = width > 1 and (len(row) == 1 or is_words)
     is_as_wide_as_next = len(row) == len(rows[1]) > 1
-    return is_phrase and does_not_fit and not is_as_wide_as_next and not _recurs(row[:2], rows[1:])
+    return (
+        not is_number(row[0])
+        and does_not_fit
+        and not is_as_wide_as_next
+        and not _recurs(row[:2], rows[1:])
+    )
