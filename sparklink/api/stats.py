@@ -57,7 +57,9 @@ def graph_stats(job: Job) -> dict[str, Any]:
         counts = _count_in_spark(job)
 
     def shown(time: float | None) -> str | None:
-        return None if time is None else show_time(time, metadata.in_years)
+        form = metadata.schema and metadata.schema.time
+        is_dated = bool(form and form.is_dated)
+        return None if time is None else show_time(time, metadata.in_years, is_dated)
 
     return {
         "nodes": counts.nodes,

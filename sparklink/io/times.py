@@ -281,8 +281,11 @@ def check_one_unit(spans: Sequence[tuple[str, Sequence[float]]]) -> None:
         )
 
 
-def show_time(moment: float, in_years: bool) -> str:
-    """Return a time for people to read: a year or small number as such, or else a UTC date."""
-    if in_years or abs(moment) < MIN_DATE:
+def show_time(moment: float, in_years: bool, is_dated: bool = False) -> str:
+    """Return a time for people to read: a year or small number as such, or else a UTC date.
+
+    With `is_dated`, a small number is a date near 1970.
+    """
+    if in_years or (abs(moment) < MIN_DATE and not is_dated):
         return f"{moment:.0f}"
     return datetime.fromtimestamp(int(moment), UTC).strftime("%Y-%m-%d %H:%M:%S")

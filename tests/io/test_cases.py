@@ -407,3 +407,12 @@ def test_later_inputs_keep_the_sides_and_weights_of_the_first(write, tmp_path):
     again = pd.read_csv(write(text)).astype({"weight": "float32"})
     graph = sparklink.ingest(again, tmp_path / "graph", append=True)
     assert (graph.metadata.rows, graph.metadata.bipartite) == (1, False)
+
+
+def test_early_dates_are_shown_as_dates(write):
+    assert sparklink.stats(write("src,dst,date\na,b,1971-02-05"))["first_time"][:10] == "1971-02-05"
+
+
+def test_distinct_pairs_of_two_kinds_of_id_are_links(write):
+    lines = [f"d{n},p{n}" for n in range(20)]
+    assert sparklink.stats(write("\n".join(["Drug_ID,Protein_ID", *lines])))["links"] == 20

@@ -157,4 +157,10 @@ def _likeliest_ends(sample: Sample, columns: list[int]) -> Pair:
         if not _is_key(sample, at) and not are_years(sample.values(at))
     ]
     pairs = combinations(likely if len(likely) >= 2 else columns, 2)
-    return max(pairs, key=lambda pair: sample.shared_share(*pair))
+
+    def likelihood(pair: Pair) -> tuple[bool, float]:
+        share = sample.shared_share(*pair)
+        # Columns of numbers share values by chance, and columns of words do not.
+        return share > 0 and not are_numbers(sample.values(pair[0])), share
+
+    return max(pairs, key=likelihood)

@@ -48,7 +48,9 @@ def _find_graph(document: Any) -> Object:
         for graph in [document, *inner, *(graphs if graphs and len(graphs) == 1 else [])]:
             if any(isinstance(graph.get(key), list) for key in (*EDGE_LISTS, "adjacency")):
                 return {"directed": document.get("directed")} | graph
-    raise InputError("It is JSON, but not one graph with a list named links or edges.")
+    raise InputError(
+        "It is JSON, but not one graph with a list named links or edges. Export its links as CSV."
+    )
 
 
 def _flatten(record: Object) -> Object:

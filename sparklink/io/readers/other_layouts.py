@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from sparklink.errors import InputError
-from sparklink.io.readers.end_names import named_pairs, two_sided_pairs
+from sparklink.io.readers.end_names import has_id_ending, named_pairs, two_sided_pairs
 from sparklink.io.readers.samples import (
     MAX_COMPARED_COLUMNS,
     Sample,
@@ -84,7 +84,9 @@ def _has_key(sample: Sample, columns: Sequence[int]) -> bool:
     if sample.row_count < MIN_ROWS_FOR_KEY:
         return False
     # Two columns are a graph, unless each value of one goes with just one of the other.
-    return len(distinct) == 2 if len(columns) == 2 else columns[0] in distinct
+    if len(columns) == 2:
+        return len(distinct) == 2 and not all(has_id_ending(sample.names[at]) for at in columns)
+    return columns[0] in distinct
 
 
 def refuse_adjacency_list(rows: Sequence[Sequence[str]], has_header: bool) -> None:
