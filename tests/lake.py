@@ -36,6 +36,14 @@ def lake_properties(warehouse):
     }
 
 
+def viewfs(spark, name, **mounts):
+    """Return the address of a ViewFS whose top folders are mounts of local ones."""
+    settings = spark.sparkContext._jsc.hadoopConfiguration()
+    for mount, folder in mounts.items():
+        settings.set(f"fs.viewfs.mounttable.{name}.link./{mount}", folder.as_uri())
+    return f"viewfs://{name}"
+
+
 def _free_ports(count):
     with ExitStack() as held:
         sockets = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]

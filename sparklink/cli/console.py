@@ -17,7 +17,6 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 from sparklink.cli.commands import ALL_OPTION_NAMES
 from sparklink.cli.flags import with_flags
 from sparklink.engine.progress import active_steps, log
-from sparklink.engine.record import without_secrets
 from sparklink.engine.session import can_defer_spark, configure, java_cause, session
 from sparklink.errors import SetupError
 
@@ -30,7 +29,7 @@ class _Messages(logging.Handler):
     """Prints the package's log on standard error, with options spelled as flags."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        stderr.print(with_flags(without_secrets(record.getMessage()), ALL_OPTION_NAMES))
+        stderr.print(with_flags(record.getMessage(), ALL_OPTION_NAMES))
 
 
 @contextmanager

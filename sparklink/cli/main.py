@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from sparklink.cli.app import build_app
 from sparklink.cli.commands import ALL_OPTION_NAMES
 from sparklink.cli.flags import with_flags
-from sparklink.engine.record import without_secrets
+from sparklink.engine.credentials import without_secrets
 from sparklink.errors import InputError, SetupError
 
 INTERRUPTED = 130

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from py4j.protocol import Py4JJavaError
+from pyspark.errors import IllegalArgumentException
 from pyspark.sql import SparkSession
 
-from sparklink.engine.record import without_secrets
+from sparklink.engine.credentials import without_secrets_of
 from sparklink.engine.session import java_cause, jvm
 from sparklink.engine.storage_path import Stamp, StoragePath
 from sparklink.errors import InputError
@@ -23,8 +24,9 @@ def on_hadoop(spark: SparkSession, path: str) -> StoragePath:
     try:
         given = classes.hadoop.fs.Path(path)
         system = given.getFileSystem(settings)
-    except Py4JJavaError as error:
-        raise InputError(without_secrets(f"Cannot open {path}: {java_cause(error)}")) from None
+    except (Py4JJavaError, IllegalArgumentException) as error:
+        cause = java_cause(error) if isinstance(error, Py4JJavaError) else error
+        raise InputError(without_secrets_of(path, f"Cannot open {path}: {cause}")) from None
     if system.getUri().getScheme() == "file":
         return StoragePath(Path(given.toUri().getPath()))
     return HadoopPath(classes, system, system.makeQualified(given))
@@ -153,4 +155,5 @@ class HadoopPath(StoragePath):
         except Py4JJavaError as error:
             cause = error.java_exception.getClass().getSimpleName()
             kind = FileNotFoundError if cause == "FileNotFoundException" else OSError
-            raise kind(without_secrets(f"Cannot {action} {self}: {java_cause(error)}")) from None
+            message = f"Cannot {action} {self}: {java_cause(error)}"
+            raise kind(without_secrets_of(self.uri, message)) from None

@@ -1,6 +1,5 @@
 """What a verb was asked and how long its steps took, for the manifest of its output."""
 
-import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,6 +7,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
+
+from sparklink.engine.credentials import hiding_secrets, without_secrets
 
 
 @dataclass
@@ -30,18 +31,13 @@ def current_record() -> Record:
 
 @contextmanager
 def recording(command: str, options: Mapping[str, Any]) -> Iterator[None]:
-    """Make this call the one that manifests describe, until the block ends."""
+    """Make this call the one that manifests describe, and keep credentials out of its errors."""
     outer = _current.set(Record(command, _plain(options)))
     try:
-        yield
+        with hiding_secrets():
+            yield
     finally:
         _current.reset(outer)
-
-
-def without_secrets(text: str) -> str:
-    """Return the text without its URLs' credentials: `key:secret@` and any `?name=value` query."""
-    text = re.sub(r"(?<=://)[^/@:\s]*:(?!\d+/)\S*@", "", text)
-    return re.sub(r"(://\S*?)\?[\w.-]+=\S*", r"\1", text)
 
 
 def _plain(value: Any) -> Any:
@@ -49,7 +45,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, str | PathLike):
         return without_secrets(str(value))
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {without_secrets(str(key)): _plain(item) for key, item in value.items()}
     if isinstance(value, Sequence):
         return [_plain(item) for item in value]
     if getattr(value, "ndim", None) == 0:  # A NumPy scalar.

@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparklink.engine.credentials import without_secrets
 from sparklink.engine.file_set import FileSet
 from sparklink.engine.progress import step
-from sparklink.engine.record import without_secrets
 from sparklink.engine.run import Output, Run
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
-from sparklink.engine.record import without_secrets
+from sparklink.engine.credentials import without_secrets
 from sparklink.engine.run import Run
 from sparklink.engine.storage_path import Stamp, StoragePath
 from sparklink.io.graph import Batch, GraphMetadata

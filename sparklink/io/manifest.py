@@ -12,7 +12,8 @@ from typing import Any
 from pyspark import SparkContext
 from pyspark import __version__ as spark_version
 
-from sparklink.engine.record import current_record, without_secrets
+from sparklink.engine.credentials import without_secrets
+from sparklink.engine.record import current_record
 from sparklink.engine.run import Run
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError

@@ -10,7 +10,6 @@ import pytest
 
 import sparklink
 from sparklink import InputError
-from sparklink.engine.record import without_secrets
 from sparklink.io.output import Destination
 
 PATH = "a,b\nb,c\nc,d"
@@ -134,19 +133,6 @@ def test_each_run_leaves_a_manifest_without_secrets(spark, run, write, tmp_path,
     # The start is cut to whole seconds, and durations are rounded to hundredths.
     assert int(before) <= datetime.fromisoformat(about["started"]).timestamp() <= after
     assert about["step_seconds"]["Reading edges.csv"] <= about["seconds"] <= after - before + 0.01
-
-
-@pytest.mark.parametrize(
-    ("given", "kept"),
-    [
-        ("s3a://KEY:se/cr+et@bucket/day.csv", "s3a://bucket/day.csv"),
-        ("https://host/day.csv?sig=abc&se=1", "https://host/day.csv"),
-        ("hdfs://host:8020/user/a@corp/x", "hdfs://host:8020/user/a@corp/x"),
-        ("abfss://box@account/day-?.csv", "abfss://box@account/day-?.csv"),
-    ],
-)
-def test_keys_are_taken_out_of_addresses(given, kept):
-    assert without_secrets(given) == kept
 
 
 def test_csv_is_safe_in_a_spreadsheet_and_reads_back(run, write, tmp_path):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from sparklink.engine.credentials import without_secrets
 from sparklink.engine.progress import log
 from sparklink.engine.run import Run
 from sparklink.errors import InputError
@@ -54,7 +55,8 @@ def save_skipped(run: Run, rows: list[BadRow], out: PathName | None) -> None:
     """Save bad rows as CSV beside `out`. An earlier file with other rows keeps its name."""
     stem = "sparklink" if out is None or str(out).startswith(TABLE_PREFIX) else str(out).rstrip("/")
     file = run.new_path()
-    append_csv(pa.Table.from_pylist([row._asdict() for row in rows]), file)
+    saved = [row._asdict() | {"file": without_secrets(row.file)} for row in rows]
+    append_csv(pa.Table.from_pylist(saved), file)
     target, copy = run.locate(f"{stem}.bad-rows.csv"), 1
     while target.exists() and target.read_text() != run.locate(file).read_text():
         copy += 1

@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sparklink.engine.credentials import without_secrets
 from sparklink.engine.progress import log
-from sparklink.engine.record import without_secrets
 from sparklink.engine.run import Output
 from sparklink.engine.shared import Shared
 from sparklink.errors import EmptyInput, InputError
