@@ -4,19 +4,15 @@
 latter keeps its tables in a scratch folder that every machine can reach.
 """
 
-import atexit
-import re
 import tempfile
-import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from py4j.protocol import Py4JError
 from pyspark import AccumulatorParam
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -35,20 +31,19 @@ from sparklink.engine.run import (
 )
 from sparklink.engine.session import can_defer_spark, jvm, session
 from sparklink.engine.shared import Mapped, OnEachExecutor, Shared, executor_disk, write_mapped
+from sparklink.engine.shared_scratch import SharedFolder, clear_abandoned, results_folder
 from sparklink.engine.storage_path import StoragePath
 from sparklink.engine.workers import Item, Result
 from sparklink.errors import InputError, SetupError
 
 SCRATCH_PROPERTY = "spark.sparklink.scratch"
 DRIVER_BYTES_PROPERTY = "spark.sparklink.driverIndexBytes"
-SCRATCH_NAME = r"sparklink-\w+-shared"
-# This file dates a scratch folder, since folders in an object store have no time of their own.
-STARTED = "started"
-# An older scratch folder is taken for a dead run's, and the next run deletes it.
-ABANDONED_SECONDS = 7 * 86_400
 MODEST_BYTES = 1 << 28  # what any driver or executor is taken to have room for
 # Files travel in chunks of these sizes: to executors as broadcasts, and back as a table's rows.
 BROADCAST_BYTES, ROW_BYTES = 32 << 20, 1 << 16
+
+# Executors delete their copies for these runs when a later run's task starts.
+_ended_runs: deque[str] = deque(maxlen=1000)
 
 
 def start_run(spark: SparkSession | None = None) -> Run:
@@ -95,15 +90,13 @@ class ClusterRun(Run):
 
     def __init__(self, spark: SparkSession, shared_folder: str) -> None:
         super().__init__(spark)
-        root = self.locate(shared_folder)
-        root.make_folder()
-        for folder in (root / name for name in root.names() if re.fullmatch(SCRATCH_NAME, name)):
-            with suppress(OSError):  # It may be another user's.
-                if time.time() - (folder / STARTED).modified() > ABANDONED_SECONDS:
-                    folder.delete()
-        self.scratch = root / f"{self.disk.name}-shared"
-        self.cleanup.callback(self.scratch.delete)
-        (self.scratch / STARTED).write(b"")
+        self.cleanup.callback(_ended_runs.append, self.disk.name)
+        self._root = self.locate(shared_folder)
+        self._root.make_folder()
+        clear_abandoned(self._root)
+        folder = SharedFolder(self._root)
+        self.cleanup.callback(folder.delete)
+        self.scratch = folder.path
 
     def memory(self) -> int:
         in_container = self.spark.conf.get("spark.submit.deployMode", "client") == "cluster"
@@ -118,11 +111,6 @@ class ClusterRun(Run):
 
     def should_use_spark(self) -> bool:
         return True
-
-    def keep(self, folder: StoragePath) -> StoragePath:
-        kept = super().keep(folder)
-        atexit.register(_delete_if_reachable, kept)
-        return kept
 
     def reachable(self, table: StoragePath) -> StoragePath:
         # With scratch on a mounted disk, other local paths are taken to be mounted too.
@@ -141,11 +129,14 @@ class ClusterRun(Run):
             self.cleanup.callback(chunk.destroy)
         link = self.new_path()
         link.symlink_to(path)
-        return OnEachExecutor(link, lambda copy: assemble(received(chunks), copy))
+        return OnEachExecutor(link, lambda copy: assemble(received(chunks), copy), (*_ended_runs,))
 
     def derive(self, build: Callable[[], Item]) -> Shared[Item]:
         """Return a shared value that each executor builds for itself, when a task first gets it."""
-        return Mapped(OnEachExecutor(self.new_path(), lambda file: write_mapped(build(), file)))
+        path = self.new_path()
+        return Mapped(
+            OnEachExecutor(path, lambda file: write_mapped(build(), file), (*_ended_runs,))
+        )
 
     def ask(self, question: Callable[[], Result]) -> Result:
         """Return the answer of a function that is called on an executor.
@@ -242,6 +233,9 @@ class ClusterRun(Run):
         rows.write.option("maxRecordsPerFile", 0).parquet(shards.uri)
         return shards
 
+    def _results_folder(self) -> StoragePath:
+        return results_folder(self._root, self.spark.sparkContext.applicationId)
+
     def _beside_heap(self, role: str) -> int:
         """Return the bytes that the container of the "driver" or an "executor" leaves to Python."""
         to_megabytes = jvm(self.spark).org.apache.spark.network.util.JavaUtils.byteStringAsMb
@@ -276,8 +270,3 @@ class ClusterRun(Run):
 def _folder_and_name(uri: str) -> tuple[str, ...]:
     """Return the end of a part's address, which Spark and Hadoop spell alike."""
     return tuple(uri.split("/")[-2:])
-
-
-def _delete_if_reachable(folder: StoragePath) -> None:
-    with suppress(Py4JError, OSError):
-        folder.delete()

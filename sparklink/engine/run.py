@@ -174,7 +174,7 @@ class Run(Threads):
 
     def keep(self, folder: StoragePath) -> StoragePath:
         """Move a result out of this run's scratch, to last as long as the Spark session."""
-        kept = self.scratch.sibling(f"sparklink-result-{uuid.uuid4().hex}")
+        kept = self._results_folder() / f"sparklink-result-{uuid.uuid4().hex}"
         folder.move_to(kept)
         return kept
 
@@ -328,6 +328,10 @@ class Run(Threads):
         Spark deletes a shuffle's files only once the JVM has garbage-collected its query plan.
         """
         jvm(self.spark).System.gc()
+
+    def _results_folder(self) -> StoragePath:
+        """Return the folder for kept results, which is cleared if the driver is killed."""
+        return self.locate(self.disk.parent)
 
     def _produce(
         self, function: Callable[[Item], Output], groups: list[list[Item]], schema: pa.Schema

@@ -83,19 +83,21 @@ class OnEachExecutor:
 
     on_driver: Path
     make: Callable[[Path], object]
+    ended_runs: tuple[str, ...]  # the names of the folders of runs that are over
 
     def get(self) -> Path:
         """Return the path on this machine, making it if need be.
 
-        On an executor, this also deletes the copies that other runs have left.
+        On an executor, this also deletes the copies of runs that are over. Those of any other run
+        stay, since its tasks may be reading them.
         """
         path = self.on_driver
         if not SparkContext._active_spark_context:  # Only the driver has a context.
             root = executor_disk() / "sparklink"
             path = root / path.parent.name / path.name
-            for earlier_run in set(root.glob("*/")) - {path.parent}:
-                shutil.rmtree(earlier_run, ignore_errors=True)
             path.parent.mkdir(parents=True, exist_ok=True)
+            for ended_run in set(os.listdir(root)).intersection(self.ended_runs):
+                shutil.rmtree(root / ended_run, ignore_errors=True)
         with open(path.with_suffix(".lock"), "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not path.exists():

@@ -2,12 +2,15 @@
 
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 import sparklink
 from sparklink import InputError
+from sparklink.engine import shared_scratch
 from sparklink.engine.cluster import ClusterRun
 from sparklink.scores.predictor import Cost
 from tests.io.test_dblp import DUMP
@@ -81,6 +84,59 @@ def test_a_killed_drivers_scratch_is_removed_after_a_week(spark, tmp_path):
         os.utime(tmp_path / name / "started", (0, time.time() - days * 86_400))
     ClusterRun(spark, str(tmp_path)).cleanup.close()
     assert {path.name for path in tmp_path.iterdir()} == {"sparklink-b-shared", "theirs"}
+
+
+def test_kept_results_are_cleared_once_their_driver_is_silent(spark, tmp_path, monkeypatch):
+    def keep_in(root):
+        with ClusterRun(spark, str(root)) as run:
+            return run.keep(run.put(pa.table({"n": [1]})))
+
+    def age(root):
+        for file in root.rglob("*"):
+            os.utime(file, (0, time.time() - 8 * 86_400))
+
+    silent = keep_in(tmp_path / "killed")
+    monkeypatch.setattr(shared_scratch, "HEARTBEAT_SECONDS", 0.01)
+    alive = keep_in(tmp_path / "alive")
+    assert silent.exists() and alive.exists()
+    age(tmp_path)
+    for _ in range(1000):
+        if time.time() - alive.sibling("started").modified() < 3600:
+            break
+        time.sleep(0.01)
+    monkeypatch.undo()
+    for name in ("killed", "alive"):
+        ClusterRun(spark, str(tmp_path / name)).cleanup.close()
+    assert alive.exists() and not list((tmp_path / "killed").iterdir())
+
+
+def test_an_executor_keeps_a_runs_files_until_it_is_over(spark, write, tmp_path):
+    def copy_on_executor(run):
+        shared = run.share_path(write("text"))
+        return run.ask(shared.get)
+
+    with ClusterRun(spark, str(tmp_path / "shared")) as first:
+        first_copy = copy_on_executor(first)
+        with ClusterRun(spark, str(tmp_path / "shared")) as second:
+            second_copy = copy_on_executor(second)
+            copy_on_executor(first)
+            assert first_copy.read_text() == second_copy.read_text() == "text"
+        copy_on_executor(first)
+        assert first_copy.exists() and not second_copy.exists()
+
+
+def test_two_verbs_at_once_give_what_each_gives_alone(write, tmp_path, as_cluster):
+    inputs = [write(as_csv(hub_events(seed)), f"{seed}.csv") for seed in range(2)]
+
+    def links(edges):
+        out = edges.with_suffix(".links.csv")
+        sparklink.recommend(edges, out, score="jaccard", overwrite=True)
+        return sorted(out.read_text().splitlines())
+
+    alone = list(map(links, inputs))
+    as_cluster()
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(links, inputs)) == alone
 
 
 def test_bad_input_in_a_task_is_one_message(write, as_cluster):
