@@ -16,6 +16,7 @@ from tests.processes import SUBMIT
 
 WEED = shutil.which("weed")
 BUCKET, KEY, SECRET = "lake", "test-key", "test-secret"
+READER = "reader-key"  # has the same secret, and may not write
 ON_SPARK_3 = pyspark.__version__.startswith("3")
 ICEBERG = "org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.12.0"
 DELTA = "io.delta:delta-spark_2.12:3.3.2"
@@ -55,8 +56,11 @@ def s3_server(folder):
     parts = ("master", "volume", "filer", "s3")
     names = [f"{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
     ports = dict(zip(names, _free_ports(len(names)), strict=True))
-    user = {"name": "test", "credentials": [{"accessKey": KEY, "secretKey": SECRET}]}
-    (folder / "s3.json").write_text(json.dumps({"identities": [user | {"actions": ["Admin"]}]}))
+    users = [
+        {"name": key, "credentials": [{"accessKey": key, "secretKey": SECRET}], "actions": actions}
+        for key, actions in ((KEY, ["Admin"]), (READER, ["Read", "List"]))
+    ]
+    (folder / "s3.json").write_text(json.dumps({"identities": users}))
     options = [f"-{name}={port}" for name, port in ports.items()]
     options += ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-dir=."]
     options += ["-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-volume.max=50"]

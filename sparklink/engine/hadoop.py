@@ -1,5 +1,6 @@
 """A path on any file system that Hadoop can reach."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -16,6 +17,15 @@ from sparklink.errors import InputError
 
 # Under these schemes a folder cannot be renamed in one step, and a file appears only once closed.
 OBJECT_STORES = ("s3", "s3a", "s3n", "gs", "oss", "cosn", "obs")
+# These file systems have groups, and answer whether a user may write.
+WITH_PERMISSIONS = ("hdfs", "viewfs", "webhdfs", "swebhdfs")
+# ViewFS, HDFS and its routers refuse with these words to rename across their boundaries.
+CANNOT_RENAME = r"across Mount points|encryption zone|destination in the same namespace"
+ERROR_KINDS: dict[str, type[OSError]] = {
+    "AccessControlException": PermissionError,
+    "AccessDeniedException": PermissionError,
+    "FileNotFoundException": FileNotFoundError,
+}
 
 
 def on_hadoop(spark: SparkSession, path: str) -> StoragePath:
@@ -40,6 +50,7 @@ class HadoopPath(StoragePath):
     def __init__(self, classes: Any, system: Any, path: Any) -> None:
         self._classes, self._system, self._at = classes, system, path
         self.uri = path.toString()
+        self._scheme = self.uri.partition(":")[0]
         self.name = self.uri.rpartition("/")[2]
 
     def __truediv__(self, name: str) -> StoragePath:
@@ -48,8 +59,23 @@ class HadoopPath(StoragePath):
     def sibling(self, name: str) -> StoragePath:
         return self / f"../{name}"
 
+    def parents(self) -> Iterator[StoragePath]:
+        path = self._at
+        while path := path.getParent():
+            yield self._at_path(path)
+
+    def is_read_only(self) -> bool:
+        if self._scheme not in WITH_PERMISSIONS:
+            return False
+        try:
+            with self._reporting("reach"):
+                self._system.access(self._at, self._classes.hadoop.fs.permission.FsAction.WRITE)
+        except PermissionError:
+            return True
+        return False
+
     def is_fixed(self) -> bool:
-        return self.uri.partition(":")[0] in OBJECT_STORES
+        return self._scheme in OBJECT_STORES
 
     def exists(self) -> bool:
         with self._reporting("reach"):
@@ -101,10 +127,41 @@ class HadoopPath(StoragePath):
         if not isinstance(source, HadoopPath) or not source._system.equals(self._system):
             return False
         self.sibling(".").make_folder()
+        if self._scheme in WITH_PERMISSIONS and not source._join_group_of(self._at.getParent()):
+            return False
         with self._reporting("write"):
-            if not self._system.rename(source._at, self._at):
-                raise OSError(f"Could not move {source} to {self}.")
+            try:
+                is_renamed = self._system.rename(source._at, self._at)
+            except Py4JJavaError as error:
+                # After any other failure a part may have moved, and a copy would lack it.
+                if re.search(CANNOT_RENAME, java_cause(error)):
+                    return False
+                raise
+        if not is_renamed:
+            raise OSError(f"Could not move {source} to {self}.")
         return True
+
+    def _join_group_of(self, folder: Any) -> bool:
+        """Give this path the group that a new entry of the folder gets. Return whether it could.
+
+        In HDFS that is the folder's own group, and a rename does not change it.
+        """
+        if folder.equals(self._at.getParent()):
+            return True
+        try:
+            with self._reporting("write"):
+                group = self._system.getFileStatus(folder).getGroup()
+                if self._system.getFileStatus(self._at).getGroup() != group:
+                    self._set_group(self._at, group)
+        except PermissionError:  # Only a member may choose a group, but a copy inherits it.
+            return False
+        return True
+
+    def _set_group(self, path: Any, group: str) -> None:
+        self._system.setOwner(path, None, group)
+        if self._system.isDirectory(path):
+            for entry in self._system.listStatus(path):
+                self._set_group(entry.getPath(), group)
 
     def _receive(self, file: StoragePath) -> None:
         if isinstance(file, HadoopPath):
@@ -154,6 +211,6 @@ class HadoopPath(StoragePath):
             yield
         except Py4JJavaError as error:
             cause = error.java_exception.getClass().getSimpleName()
-            kind = FileNotFoundError if cause == "FileNotFoundException" else OSError
+            kind = ERROR_KINDS.get(cause, OSError)
             message = f"Cannot {action} {self}: {java_cause(error)}"
             raise kind(without_secrets_of(self.uri, message)) from None

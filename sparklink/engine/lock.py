@@ -31,9 +31,27 @@ def locked(target: StoragePath, wait: bool = True) -> AbstractContextManager[Con
     It yields a function that raises if the lock has been lost, as a stalled writer's lease can be.
     Without `wait`, a lock that another holds is a `BlockingIOError`.
     """
-    inside = target.local and target.is_fixed()
-    lock = target / LOCK_INSIDE if inside else target.sibling(f".{target.name}.lock")
+    lock = _lock_of(target)
     return _system_lock(lock.local, wait) if lock.local else _lease(lock, wait)
+
+
+def probe(target: StoragePath) -> None:
+    """File a claim on a remote target and withdraw it, which raises if nothing may be written.
+
+    If the process dies in between, the claim expires like any other.
+    """
+    claim = _new_claim(_lock_of(target))
+    claim.write(b"")
+    claim.delete()
+
+
+def _lock_of(target: StoragePath) -> StoragePath:
+    inside = target.local and target.is_fixed()
+    return target / LOCK_INSIDE if inside else target.sibling(f".{target.name}.lock")
+
+
+def _new_claim(lock: StoragePath) -> StoragePath:
+    return lock.sibling(f"{lock.name}-{uuid.uuid4().hex}")
 
 
 @contextmanager
@@ -58,7 +76,7 @@ def _lease(lock: StoragePath, wait: bool) -> Iterator[Confirm]:
     Each writer files a claim and proceeds if it sees no other, so no atomic create is needed. Two
     that see each other both withdraw, and try again after a random wait.
     """
-    own, released = lock.sibling(f"{lock.name}-{uuid.uuid4().hex}"), threading.Event()
+    own, released = _new_claim(lock), threading.Event()
 
     def confirm() -> None:
         if not own.exists():

@@ -4,7 +4,8 @@ import glob
 import os
 import re
 import shutil
-from collections.abc import Sequence
+import stat
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -43,6 +44,10 @@ class StoragePath:
     def sibling(self, name: str) -> "StoragePath":
         return StoragePath(self._given.parent / name)
 
+    def parents(self) -> Iterator["StoragePath"]:
+        """Yield the folders above this path, from the innermost to the root."""
+        return map(StoragePath, self._path.parents)
+
     @property
     def pattern(self) -> str:
         """The URI with glob characters escaped, since Spark's readers take every path as a glob."""
@@ -55,7 +60,7 @@ class StoragePath:
 
     def is_read_only(self) -> bool:
         """Return whether it is known, without trying, that nothing can be written here."""
-        return self.local is not None and not os.access(self.local, os.W_OK)
+        return not os.access(self._path, os.W_OK)
 
     def is_fixed(self) -> bool:
         """Return whether this is a folder that cannot be renamed, so a result must go inside it.
@@ -136,9 +141,11 @@ class StoragePath:
             (shutil.rmtree if self.is_folder() else os.unlink)(self._path)
 
     def _take(self, source: "StoragePath") -> bool:
-        """Rename the source to this path if both are on one file system. Return whether it did."""
+        """Rename the source to this path if that gives what a copy would. Return whether it did."""
         self._path.parent.mkdir(parents=True, exist_ok=True)
         if not source.local or source.local.stat().st_dev != self._path.parent.stat().st_dev:
+            return False
+        if _inheritance(self._path.parent) not in (None, _inheritance(source.local.parent)):
             return False
         with suppress(OSError):  # Two mounts of one device refuse too.
             return bool(source.local.rename(self._path))
@@ -152,3 +159,15 @@ class StoragePath:
     def _send(self, path: Path) -> None:
         """Copy this file to a path on the local disk."""
         shutil.copyfile(self._path, path)
+
+
+def _inheritance(folder: Path) -> tuple[int | None, bytes | None] | None:
+    """Return the group and the ACL that new entries of the folder get, or None if it sets neither.
+
+    An entry that is renamed into the folder gets neither.
+    """
+    status, default_acl = folder.stat(), None
+    group = status.st_gid if status.st_mode & stat.S_ISGID else None
+    with suppress(OSError, AttributeError):  # macOS has no `getxattr`.
+        default_acl = os.getxattr(folder, "system.posix_acl_default")
+    return None if group is None and default_acl is None else (group, default_acl)

@@ -18,7 +18,7 @@ from sparklink.errors import InputError
 from sparklink.io.catalog import CatalogTable
 from sparklink.io.csv_file import append_csv
 from sparklink.io.manifest import MANIFEST, build_manifest, manifest_beside
-from sparklink.io.overwriting import FILE_SUFFIXES, check_path, check_table
+from sparklink.io.overwriting import FILE_SUFFIXES, check_path, check_table, check_writable
 from sparklink.io.publish import publish, recover
 
 if TYPE_CHECKING:
@@ -31,8 +31,8 @@ ResultFrame: TypeAlias = "DataFrame | pd.DataFrame"
 class Destination:
     """Where a result goes. Without a name it is kept for as long as the Spark session lasts.
 
-    Making one checks that the place is free, so make it before the work starts. With
-    `as_pandas`, rows without a name are returned as a pandas DataFrame, which needs no JVM.
+    Making one checks that the place is free and writable, so make it before the work starts.
+    With `as_pandas`, rows without a name are returned as a pandas DataFrame, which needs no JVM.
     """
 
     def __init__(
@@ -49,6 +49,8 @@ class Destination:
             self.location = run.locate(self.location.local)  # This resolves a symbolic link.
         self._confirm: Confirm | None = None
         self._check()
+        if self.location:
+            check_writable(self.location, str(self.name))
 
     @property
     def is_fixed(self) -> bool:

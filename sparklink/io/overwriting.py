@@ -1,9 +1,10 @@
 """What an output may replace: only on request, never an input, and never a user's own files."""
 
 import re
+from itertools import islice
 from typing import Any
 
-from sparklink.engine.lock import LOCK_INSIDE
+from sparklink.engine.lock import LOCK_INSIDE, probe
 from sparklink.engine.run import Run
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError
@@ -56,6 +57,25 @@ def check_path(run: Run, target: StoragePath, name: str, overwrite: bool, kind: 
         raise InputError(f"{target} is a file that sparklink did not write; it stays.")
     elif kind:
         raise InputError(f"{target} is a file, which no folder replaces; it stays.")
+
+
+def check_writable(target: StoragePath, name: str) -> None:
+    """Refuse an output that could not be put in place once the work is done."""
+    if not target.local and target.is_fixed():  # An object store answers only if one tries.
+        try:
+            probe(target)
+        except PermissionError as error:
+            raise InputError(f"Cannot write {name}: its folder is read-only. {error}") from None
+        return
+    folders = [target] if target.is_folder() else []
+    if not target.is_fixed():
+        existing = (parent for parent in target.parents() if parent.exists())
+        folders += islice(existing, 1)
+    for folder in folders:
+        if not folder.is_folder():
+            raise InputError(f"Cannot write {name}: {folder} is a file.")
+        if folder.is_read_only():
+            raise InputError(f"Cannot write {name}: the folder {folder} is read-only.")
 
 
 def _require_overwrite(name: str, overwrite: bool) -> None:

@@ -10,6 +10,7 @@ import ctypes
 import json
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from sparklink.engine.lock import LOCK_INSIDE, Confirm
@@ -49,9 +50,7 @@ def _staging(target: StoragePath) -> tuple[StoragePath, StoragePath]:
 def _rename_into_place(finished: StoragePath, target: StoragePath, confirm: Confirm) -> None:
     staged, replaced = _staging(target)
     try:
-        finished.move_to(staged)  # Possibly a slow copy, so the old output stays meanwhile.
-        if staged.local and target.local and target.exists():
-            shutil.copymode(target.local, staged.local)
+        _stage(finished, staged, target)  # Possibly a slow copy, so the old output stays meanwhile.
         confirm()
         is_exchanged = staged.local and target.local and _exchange(staged.local, target.local)
         if not is_exchanged:
@@ -61,6 +60,28 @@ def _rename_into_place(finished: StoragePath, target: StoragePath, confirm: Conf
     finally:
         confirm()
         recover(target)
+
+
+def _stage(finished: StoragePath, staged: StoragePath, target: StoragePath) -> None:
+    """Move the new output beside the target, with the group and mode of what it will replace."""
+    if not (staged.local and target.local and target.exists()):
+        finished.move_to(staged)
+    elif finished.is_folder():
+        # The folder comes first, so that its entries inherit its group and its default ACL.
+        staged.make_folder()
+        _copy_group(target.local, staged.local)
+        shutil.copystat(target.local, staged.local)
+        for name in finished.names():
+            (finished / name).move_to(staged / name)
+    else:
+        finished.move_to(staged)
+        _copy_group(target.local, staged.local)
+        shutil.copymode(target.local, staged.local)
+
+
+def _copy_group(old: Path, new: Path) -> None:
+    with suppress(OSError):  # Only a member may choose a group, and some mounts have none.
+        os.chown(new, -1, old.stat().st_gid)
 
 
 def _exchange(first: Path, second: Path) -> bool:

@@ -3,25 +3,34 @@
 import json
 import sys
 
+import pyarrow as pa
 import pytest
 
 import sparklink
 from sparklink import InputError
+from sparklink.engine.cluster import ClusterRun
+from sparklink.engine.hadoop import HadoopPath
 from sparklink.engine.jars import maven_jars
-from tests.lake import DELTA, ON_SPARK_3, SECRET, hdfs_server
+from sparklink.io.output import Destination
+from sparklink.io.overwriting import check_writable
+from tests.lake import DELTA, ON_SPARK_3, READER, SECRET, hdfs_server
 from tests.oracles import as_csv, hub_events
 from tests.processes import output_of
 
 on_spark_3 = pytest.mark.skipif(not ON_SPARK_3, reason="the format has no jar for this Spark")
 
 
+@pytest.fixture(scope="module")
+def hdfs(tmp_path_factory):
+    with hdfs_server(tmp_path_factory.mktemp("hdfs")) as address:
+        yield address
+
+
 @pytest.fixture(params=["s3", "hdfs"])
-def lake(request, tmp_path_factory):
+def lake(request):
     if request.param == "s3":
-        yield request.getfixturevalue("bucket")
-    else:
-        with hdfs_server(tmp_path_factory.mktemp("hdfs")) as address:
-            yield f"{address}/lake"
+        return request.getfixturevalue("bucket")
+    return f"{request.getfixturevalue('hdfs')}/lake"
 
 
 def test_a_daily_job_in_a_lake_equals_one_on_disk(spark, run, write, lake):
@@ -47,6 +56,34 @@ def test_a_daily_job_in_a_lake_equals_one_on_disk(spark, run, write, lake):
     ]
     manifest = run.locate(f"{lake}/links/_sparklink.json").read_text()
     assert f"{lake}/graph" in manifest and SECRET not in manifest
+
+
+def test_an_output_on_hdfs_is_in_its_folders_group(spark, hdfs):
+    with ClusterRun(spark, f"{hdfs}/scratch") as run:
+        team = run.locate(f"{hdfs}/team")
+        team.make_folder()
+        team._system.setOwner(team._at, None, "analysts")
+        Destination(run, f"{team}/rows", overwrite=False).write_rows(run.put(pa.table({"n": [1]})))
+    written = [team / "rows", *(team / "rows").children()]
+    assert [team._system.getFileStatus(path._at).getGroup() for path in written] == ["analysts"] * 2
+
+
+def test_a_read_only_folder_on_hdfs_is_refused(run, hdfs):
+    folder = run.locate(f"{hdfs}/theirs")
+    folder.make_folder()
+    # This process's user is the server's superuser, whom modes do not bind.
+    system = folder._classes.hadoop.fs.FileSystem.get(folder._at.toUri(), folder._settings, "guest")
+    with pytest.raises(InputError, match="theirs is read-only"):
+        check_writable(HadoopPath(folder._classes, system, folder._at) / "new/links", "links")
+
+
+def test_a_read_only_bucket_is_refused(run, bucket):
+    folder = run.locate(bucket)
+    settings = folder._classes.hadoop.conf.Configuration(folder._settings)
+    settings.set("fs.s3a.access.key", READER)
+    system = folder._classes.hadoop.fs.FileSystem.newInstance(folder._at.toUri(), settings)
+    with pytest.raises(InputError, match="read-only"):
+        check_writable(HadoopPath(folder._classes, system, folder._at) / "links", "links")
 
 
 @on_spark_3

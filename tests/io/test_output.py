@@ -1,7 +1,10 @@
 import gzip
 import json
 import os
+import stat
+import struct
 import time
+import uuid
 from datetime import datetime
 
 import pyarrow as pa
@@ -10,7 +13,9 @@ import pytest
 
 import sparklink
 from sparklink import InputError
+from sparklink.engine.cluster import ClusterRun
 from sparklink.io.output import Destination
+from tests.lake import viewfs
 
 PATH = "a,b\nb,c\nc,d"
 
@@ -58,6 +63,82 @@ def test_the_working_folder_is_filled_and_modes_are_kept(write, tmp_path, monkey
     write("", "private.csv").chmod(0o600)
     recommend(write(PATH), tmp_path / "private.csv", overwrite=True)
     assert (tmp_path / "private.csv").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.fixture
+def team_folder(tmp_path):
+    """A folder with setgid, of a group that is not this process's own."""
+    groups = [4242] if os.geteuid() == 0 else set(os.getgroups()) - {os.getegid()}
+    if not groups:
+        pytest.skip("this user has no second group")
+    folder = tmp_path / "team"
+    folder.mkdir()
+    os.chown(folder, -1, min(groups))
+    folder.chmod(0o2775)
+    return folder
+
+
+@pytest.mark.parametrize("name", ["links", "links.csv", "new/links", "."])
+def test_an_output_is_in_the_group_of_a_setgid_folder(write, team_folder, name):
+    group = team_folder.stat().st_gid
+    for _ in range(2):
+        recommend(write(PATH), team_folder / name, overwrite=True)
+        assert {path.stat().st_gid for path in [team_folder, *team_folder.rglob("*")]} == {group}
+
+
+def test_a_graph_stays_in_the_group_of_a_setgid_folder(write, team_folder):
+    graph = team_folder / "graph"
+    for text in (PATH, "d,e\ne,f"):
+        sparklink.ingest(write(text, f"{len(text)}.csv"), graph, append=True, header=False)
+        recommend(graph, team_folder / "links", overwrite=True)
+    entries = [path.stat() for path in team_folder.rglob("*")]
+    assert {entry.st_gid for entry in entries} == {team_folder.stat().st_gid}
+    assert all(entry.st_mode & stat.S_ISGID for entry in entries if stat.S_ISDIR(entry.st_mode))
+
+
+def test_an_output_gets_its_folders_default_acl(write, tmp_path):
+    # Linux's format: a version, then a tag, rights and id for the owner, the group, group 4242,
+    # the mask and the others.
+    entries = [(1, 7, -1), (4, 5, -1), (8, 5, 4242), (16, 5, -1), (32, 0, -1)]
+    acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    (tmp_path / "team").mkdir()
+    try:
+        os.setxattr(tmp_path / "team", "system.posix_acl_default", acl)
+    except (OSError, AttributeError):
+        pytest.skip("this file system has no ACLs")
+    recommend(write(PATH), tmp_path / "team/links")
+    part = next(tmp_path.glob("team/links/part-*"))
+    assert struct.pack("<HHi", *entries[2]) in os.getxattr(part, "system.posix_acl_access")
+
+
+@pytest.mark.parametrize("name", [".", "links", "links.csv", "new/links"])
+def test_a_read_only_folder_is_refused_before_reading(spark, tmp_path, monkeypatch, name):
+    folder, access = tmp_path / "locked", os.access
+    folder.mkdir(mode=0o555)
+    if os.geteuid() == 0:  # Modes do not bind root.
+        monkeypatch.setattr(os, "access", lambda path, mode: path != folder and access(path, mode))
+    with pytest.raises(InputError, match="locked is read-only"):
+        recommend(tmp_path / "unread.csv", folder / name)
+
+
+def test_an_output_below_a_file_is_refused_before_reading(write, tmp_path):
+    with pytest.raises(InputError, match=r"edges\.csv is a file"):
+        recommend(tmp_path / "unread.csv", write(PATH) / "new" / "links")
+
+
+def test_scratch_and_output_under_different_viewfs_mounts(spark, tmp_path):
+    mounts = {name: tmp_path / name for name in ("scratch", "data")}
+    for folder in mounts.values():
+        folder.mkdir()
+    root = viewfs(spark, uuid.uuid4().hex, **mounts)
+    with ClusterRun(spark, f"{root}/scratch") as run:
+        for count in (2, 3):
+            rows = run.put(pa.table({"n": range(count)}))
+            Destination(run, f"{root}/data/rows", overwrite=True).write_rows(rows)
+            assert len(pq.read_table(tmp_path / "data/rows")) == count
+        with pytest.raises(InputError, match="read-only"):
+            Destination(run, f"{root}/rows", overwrite=False)
+    assert os.listdir(tmp_path / "data") == ["rows"] and not os.listdir(tmp_path / "scratch")
 
 
 def test_odd_but_real_paths(write, tmp_path):
