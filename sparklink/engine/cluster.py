@@ -39,6 +39,8 @@ from sparklink.errors import InputError, SetupError
 SCRATCH_PROPERTY = "spark.sparklink.scratch"
 DRIVER_BYTES_PROPERTY = "spark.sparklink.driverIndexBytes"
 MODEST_BYTES = 1 << 28  # what any driver or executor is taken to have room for
+# Executors may register late, and dynamic allocation asks for them only when tasks are waiting.
+MIN_PLANNED_SLOTS = 32
 # Files travel in chunks of these sizes: to executors as broadcasts, and back as a table's rows.
 BROADCAST_BYTES, ROW_BYTES = 32 << 20, 1 << 16
 
@@ -97,6 +99,14 @@ class ClusterRun(Run):
         folder = SharedFolder(self._root)
         self.cleanup.callback(folder.delete)
         self.scratch = folder.path
+
+    @property
+    def slots(self) -> int:
+        return int(self.spark.sparkContext.defaultParallelism)
+
+    @property
+    def planned_slots(self) -> int:
+        return max(self.slots, MIN_PLANNED_SLOTS)
 
     def memory(self) -> int:
         in_container = self.spark.conf.get("spark.submit.deployMode", "client") == "cluster"
@@ -181,7 +191,7 @@ class ClusterRun(Run):
         def apply(row: pa.RecordBatch) -> Output:
             return function(read_parquet(pa.BufferReader(row["content"][0].as_buffer())))
 
-        return self._apply(apply, self._whole_files(self.reachable(table).patterns), schema)
+        return self._apply(apply, self._files_for_tasks(self.reachable(table)), schema)
 
     def scan(
         self,
@@ -203,7 +213,7 @@ class ClusterRun(Run):
             number = int(row["key"][0].as_py().rpartition("/")[2])
             return function(InputSplit(row["content"][0].as_buffer(), *bounds[number]))
 
-        return self._apply(apply, self._whole_files(staged.patterns), schema)
+        return self._apply(apply, self._files_for_tasks(staged), schema)
 
     def map_files(
         self, function: Callable[[pa.Buffer], Result], files: Sequence[StoragePath]
@@ -243,6 +253,17 @@ class ClusterRun(Run):
         parts = (f"spark.{role}.memoryOverhead", f"spark.{role}.pyspark.memory")
         sizes = [settings.get(part, "0") for part in parts]
         return sum(int(size if size.isdigit() else to_megabytes(size)) for size in sizes) << 20
+
+    def _files_for_tasks(self, table: StoragePath) -> DataFrame:
+        """Do as `_whole_files` does for a table, in a task for each file or each planned slot.
+
+        One reader would pack small files into as few tasks as there are cores now.
+        """
+        files = [file.pattern for file in table.children()] if table.is_folder() else table.patterns
+        count = min(len(files), self.planned_slots)
+        if count <= self.slots:
+            return self._whole_files(table.patterns)
+        return reduce(DataFrame.union, (self._whole_files(files[i::count]) for i in range(count)))
 
     def _whole_files(self, patterns: list[str]) -> DataFrame:
         """Return a row for each file, with its path as `key` and its bytes as `content`."""

@@ -229,8 +229,9 @@ class Run(Threads):
     def spread(self, table: StoragePath, least_per_file: int) -> StoragePath:
         """Return the table, rewritten as more files if it has the rows to keep more slots busy."""
         rows, files = self.count(table), len(table.children())
-        if files < min(self.slots, rows // least_per_file) and rows <= ROWS_PER_FILE * files:
-            return self.put(self.collect(table), max(least_per_file, rows // self.slots))
+        has_few_files = files < min(self.planned_slots, rows // least_per_file)
+        if has_few_files and rows <= ROWS_PER_FILE * min(files, self.slots):
+            return self.put(self.collect(table), max(least_per_file, rows // self.planned_slots))
         return table
 
     def concatenate(self, tables: Sequence[StoragePath]) -> StoragePath:

@@ -20,7 +20,15 @@ Result = TypeVar("Result")
 class Workers:
     """Runs everything in the calling thread. A task uses it for work that a driver would spread."""
 
-    slots = 1
+    @property
+    def slots(self) -> int:
+        """How many tasks can run at once now."""
+        return 1
+
+    @property
+    def planned_slots(self) -> int:
+        """The slots that work is cut for, which are more where executors may yet register."""
+        return self.slots
 
     def share(self, value: Item) -> Shared[Item]:
         """Return a handle whose `get` gives the value in any task."""
@@ -33,10 +41,10 @@ class Workers:
     def blocks(self, count: int, least: int, most: int) -> list[slice]:
         """Cut `range(count)` into even slices of about `least` to `most` items.
 
-        Within those sizes it aims at two slices for each slot. Several slices are rounded up to a
-        multiple of the slots, so that no slot is idle at the end.
+        Within those sizes it aims at two slices for each planned slot. Several slices are rounded
+        up to a multiple of the slots, so that no slot is idle at the end.
         """
-        pieces = max(-(-count // most), min(count // least, 2 * self.slots), 1)
+        pieces = max(-(-count // most), min(count // least, 2 * self.planned_slots), 1)
         if pieces > 1:
             pieces = min(pieces + -pieces % self.slots, count)
         return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
@@ -46,7 +54,11 @@ class Threads(Workers):
     """Runs tasks in threads, since kernels, NumPy, Arrow and XGBoost all release the GIL."""
 
     def __init__(self, slots: int | None = None) -> None:
-        self.slots = slots or local_slots()
+        self._slots = slots or local_slots()
+
+    @property
+    def slots(self) -> int:
+        return self._slots
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         if len(items) <= 1:

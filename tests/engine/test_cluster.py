@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
+from pyspark import SparkContext, TaskContext
 
 import sparklink
 from sparklink import InputError
@@ -137,6 +138,32 @@ def test_two_verbs_at_once_give_what_each_gives_alone(write, tmp_path, as_cluste
     as_cluster()
     with ThreadPoolExecutor(2) as threads:
         assert list(threads.map(links, inputs)) == alone
+
+
+@pytest.mark.parametrize(("count", "tasks"), [(150, 1), (1200, 12), (5000, 50), (10**6, 1000)])
+def test_work_on_a_cluster_is_cut_by_its_size(spark, tmp_path, count, tasks):
+    with ClusterRun(spark, str(tmp_path)) as run:
+        assert run.slots == 2 and len(run.blocks(count, least=100, most=1000)) == tasks
+
+
+def test_local_work_is_cut_for_the_cores(run):
+    assert len(run.blocks(5000, least=100, most=10_000)) == 4
+
+
+def test_executors_that_register_late_are_counted(spark, tmp_path, monkeypatch):
+    with ClusterRun(spark, str(tmp_path)) as run:
+        monkeypatch.setattr(SparkContext, "defaultParallelism", 400)
+        assert (run.slots, len(run.blocks(10**6, least=100, most=10**6))) == (400, 800)
+
+
+def test_small_files_are_not_packed_for_the_cores_that_there_are_now(spark, tmp_path):
+    with ClusterRun(spark, str(tmp_path)) as run:
+        rows = pa.table({"n": range(60)})
+        table = run.spread(run.put(rows), least_per_file=10)
+        copy, tasks = run.transform(
+            lambda part: (part, TaskContext.get().partitionId()), table, rows.schema
+        )
+        assert len(set(tasks)) == 6 and run.collect(copy).sort_by("n") == rows
 
 
 def test_bad_input_in_a_task_is_one_message(write, as_cluster):
