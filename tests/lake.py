@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import pyspark
 
 from sparklink.engine.jars import maven_jars
-from sparklink.engine.machine import require_java
+from sparklink.engine.java import require_java
 from tests.processes import SUBMIT
 
 WEED = shutil.which("weed")

@@ -7,7 +7,7 @@ latter keeps its tables in a scratch folder that every machine can reach.
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from sparklink.engine.chunks import CHUNKS, Chunk, assemble, cut, received
+from sparklink.engine.containers import driver_bytes, task_bytes
 from sparklink.engine.machine import machine_memory
 from sparklink.engine.run import (
     InputSplit,
@@ -29,7 +30,7 @@ from sparklink.engine.run import (
     read_input_split,
     read_parquet,
 )
-from sparklink.engine.session import can_defer_spark, jvm, session
+from sparklink.engine.session import can_defer_spark, require_supported_java, session
 from sparklink.engine.shared import Mapped, OnEachExecutor, Shared, executor_disk, write_mapped
 from sparklink.engine.shared_scratch import SharedFolder, clear_abandoned, results_folder
 from sparklink.engine.storage_path import StoragePath
@@ -53,6 +54,7 @@ def start_run(spark: SparkSession | None = None) -> Run:
     if not spark and can_defer_spark():
         return Run(None)
     spark = spark or session()
+    require_supported_java(spark)
     master = str(spark.sparkContext.master)
     if master == "local" or master.startswith("local["):
         return Run(spark)
@@ -109,15 +111,12 @@ class ClusterRun(Run):
         return max(self.slots, MIN_PLANNED_SLOTS)
 
     def memory(self) -> int:
-        in_container = self.spark.conf.get("spark.submit.deployMode", "client") == "cluster"
-        return max(self._beside_heap("driver"), MODEST_BYTES) if in_container else super().memory()
+        return driver_bytes(self._settings) or super().memory()
 
     def task_can_hold(self, size: int) -> bool:
         if size <= MODEST_BYTES:
             return True
-        if str(self.spark.sparkContext.master).startswith(("yarn", "k8s")):
-            return size <= self._beside_heap("executor")
-        return size <= self.ask(machine_memory) * 3 // 4
+        return size <= (task_bytes(self._settings) or self.ask(machine_memory) * 3 // 4)
 
     def should_use_spark(self) -> bool:
         return True
@@ -246,13 +245,9 @@ class ClusterRun(Run):
     def _results_folder(self) -> StoragePath:
         return results_folder(self._root, self.spark.sparkContext.applicationId)
 
-    def _beside_heap(self, role: str) -> int:
-        """Return the bytes that the container of the "driver" or an "executor" leaves to Python."""
-        to_megabytes = jvm(self.spark).org.apache.spark.network.util.JavaUtils.byteStringAsMb
-        settings = self.spark.sparkContext.getConf()
-        parts = (f"spark.{role}.memoryOverhead", f"spark.{role}.pyspark.memory")
-        sizes = [settings.get(part, "0") for part in parts]
-        return sum(int(size if size.isdigit() else to_megabytes(size)) for size in sizes) << 20
+    @cached_property
+    def _settings(self) -> dict[str, str]:
+        return dict(self.spark.sparkContext.getConf().getAll())
 
     def _files_for_tasks(self, table: StoragePath) -> DataFrame:
         """Do as `_whole_files` does for a table, in a task for each file or each planned slot.

@@ -10,7 +10,8 @@ from pathlib import Path
 import pyspark
 from pyspark.find_spark_home import _find_spark_home
 
-from sparklink.engine.machine import JAVA_REMEDY, cache_folder
+from sparklink.engine.java import require_java
+from sparklink.engine.machine import cache_folder
 from sparklink.errors import SetupError
 
 
@@ -48,13 +49,13 @@ def _download(coordinates: str, scratch: Path) -> Path:
 
     An empty job is submitted with `--packages`, so that Spark's repository settings apply.
     """
+    require_java()
     empty_job = scratch / "empty.py"
     empty_job.touch()
     spark_submit = Path(_find_spark_home(), "bin", "spark-submit")
     options = ["--packages", coordinates, "--conf", f"spark.jars.ivy={scratch}"]
+    options += ["--master", "local", "--deploy-mode", "client"]  # whatever the site's are
     job = subprocess.run([spark_submit, *options, empty_job], capture_output=True, text=True)
-    if "UnsupportedClassVersionError" in job.stderr:
-        raise SetupError(f"This Java is too old. {JAVA_REMEDY}.")
     if job.returncode != 0:
         raise MissingJarsError(
             f"Could not get {coordinates} from Maven. Put that jar and its "

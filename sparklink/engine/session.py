@@ -20,18 +20,15 @@ from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
 from sparklink.engine.jars import MissingJarsError, graphframes_coordinates, graphframes_jars
-from sparklink.engine.machine import (
-    JAVA_REMEDY,
-    cache_folder,
-    local_slots,
-    machine_memory,
-    require_java,
-)
+from sparklink.engine.java import check_java_version, require_java
+from sparklink.engine.machine import cache_folder, local_slots, machine_memory
+from sparklink.engine.site import site_properties
 from sparklink.errors import SetupError
 
 # Any of these variables means that the user has set Spark up, perhaps for a cluster.
 SETUP_VARIABLES = {"HADOOP_CONF_DIR", "PYSPARK_SUBMIT_ARGS", "SPARK_CONF_DIR", "SPARK_HOME"}
 CONNECT_VARIABLES = {"SPARK_REMOTE", "SPARK_CONNECT_MODE_ENABLED"}
+LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
 MEGABYTE = 1 << 20
 MIN_HEAP_MEGABYTES = 1024
 HEAP_SHARE_OF_MEMORY = 0.25  # Kernels run in Python, outside the heap, and get the rest.
@@ -74,6 +71,11 @@ def require_spark() -> None:
     _refuse_connect()
     if not _jvm_is_running():
         require_java()
+
+
+def require_supported_java(spark: SparkSession) -> None:
+    """Raise a `SetupError` with the remedy if the session was started in a Java that will fail."""
+    check_java_version(jvm(spark).System.getProperty("java.version"))
 
 
 def require_graphframes(spark: SparkSession) -> None:
@@ -129,13 +131,17 @@ def _launch(properties: Mapping[str, str]) -> SparkSession:
     require_spark()
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     settings = {"spark.app.name": "sparklink", "spark.ui.showConsoleProgress": "false"}
-    if properties.get("spark.master", "local").startswith("local"):
+    site = site_properties()
+    if (site | dict(properties)).get("spark.master", "local").startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         settings |= _local_properties()
+        properties = LOOPBACK | dict(properties)  # A site's addresses are meant for its cluster.
+    # Spark reads the site's settings for itself, and these defaults would take precedence.
+    settings = {name: value for name, value in settings.items() if name not in site}
     settings |= properties
     jars = _graphframes_jars_if_available()
-    if settings.get("spark.jars"):
-        jars.append(settings["spark.jars"])
+    if given_jars := settings.get("spark.jars") or site.get("spark.jars"):
+        jars.append(given_jars)
     if jars:
         settings["spark.jars"] = ",".join(jars)
     conf = SparkConf().setAll(list(settings.items()))
@@ -144,7 +150,7 @@ def _launch(properties: Mapping[str, str]) -> SparkSession:
             gateway = launch_gateway(conf, {"stdout": log, "stderr": log})
         except RuntimeError as error:
             raise SetupError(
-                f"Spark did not start. {JAVA_REMEDY}; SPARKLINK_SPARK_LOG=FILE keeps its log."
+                "Spark did not start. SPARKLINK_SPARK_LOG=FILE keeps its log."
             ) from error
     return SparkSession(SparkContext(conf=conf, gateway=gateway))
 
@@ -160,12 +166,10 @@ def _graphframes_jars_if_available() -> list[str]:
 
 
 def _local_properties() -> dict[str, str]:
-    """Return the properties of a session on loopback that uses all of this machine."""
+    """Return the properties of a session that uses all of this machine."""
     heap_megabytes = int(machine_memory() * HEAP_SHARE_OF_MEMORY) // MEGABYTE
     return {
         "spark.master": "local[*]",
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": f"{max(heap_megabytes, MIN_HEAP_MEGABYTES)}m",
         "spark.driver.extraJavaOptions": f"-XX:+UseParallelGC {_class_archive_option()}",
         "spark.driver.maxResultSize": "0",
