@@ -7,6 +7,7 @@ import subprocess
 import time
 import urllib.request
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 import pyspark
 
@@ -19,12 +20,18 @@ BUCKET, KEY, SECRET = "lake", "test-key", "test-secret"
 READER = "reader-key"  # has the same secret, and may not write
 ON_SPARK_3 = pyspark.__version__.startswith("3")
 ICEBERG = "org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.12.0"
-DELTA = "io.delta:delta-spark_2.12:3.3.2"
+DELTA = "io.delta:delta-spark_2.12:3.3.2" if ON_SPARK_3 else "io.delta:delta-spark_4.3_2.13:4.5.0"
 HADOOP = "3.3.4" if ON_SPARK_3 else "3.5.0"
 
 
 def s3_jars():
     return maven_jars(f"org.apache.hadoop:hadoop-aws:{HADOOP}")
+
+
+def delta_jars():
+    """Delta's own jars. Spark has the other libraries, and no Unity Catalog is used."""
+    unity = [f"io.unitycatalog:unitycatalog-{part}" for part in ("client", "hadoop")]
+    return [jar for jar in maven_jars(DELTA, excluded=unity) if Path(jar).match("io.delta_*")]
 
 
 def lake_properties(warehouse):

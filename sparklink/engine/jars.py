@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -31,20 +32,23 @@ def graphframes_jars() -> list[str]:
     return maven_jars(graphframes_coordinates(), os.environ.get("SPARKLINK_JARS"))
 
 
-def maven_jars(coordinates: str, kept_in: str | None = None) -> list[str]:
+def maven_jars(
+    coordinates: str, kept_in: str | None = None, excluded: Sequence[str] = ()
+) -> list[str]:
     """Return the paths of a jar and of those that it needs, downloading them on first use.
 
-    They are kept in the folder `kept_in`, or else in the user's cache.
+    They are kept in the folder `kept_in`, or else in the user's cache. `excluded` lists
+    dependencies to leave out, as `group:artifact`.
     """
     folder = Path(kept_in or cache_folder() / coordinates.replace(":", "_"))
     if not any(folder.glob("*.jar")):
         with tempfile.TemporaryDirectory() as scratch:
-            downloaded = _download(coordinates, Path(scratch))
+            downloaded = _download(coordinates, excluded, Path(scratch))
             _move_into_place(downloaded, folder)
     return sorted(str(jar) for jar in folder.glob("*.jar"))
 
 
-def _download(coordinates: str, scratch: Path) -> Path:
+def _download(coordinates: str, excluded: Sequence[str], scratch: Path) -> Path:
     """Return a folder in `scratch` with the jars.
 
     An empty job is submitted with `--packages`, so that Spark's repository settings apply.
@@ -55,6 +59,7 @@ def _download(coordinates: str, scratch: Path) -> Path:
     spark_submit = Path(_find_spark_home(), "bin", "spark-submit")
     options = ["--packages", coordinates, "--conf", f"spark.jars.ivy={scratch}"]
     options += ["--master", "local", "--deploy-mode", "client"]  # whatever the site's are
+    options += ["--conf", f"spark.jars.excludes={','.join(excluded)}"]
     job = subprocess.run([spark_submit, *options, empty_job], capture_output=True, text=True)
     if job.returncode != 0:
         raise MissingJarsError(

@@ -10,14 +10,13 @@ import sparklink
 from sparklink import InputError
 from sparklink.engine.cluster import ClusterRun
 from sparklink.engine.hadoop import HadoopPath
-from sparklink.engine.jars import maven_jars
 from sparklink.io.output import Destination
 from sparklink.io.overwriting import check_writable
-from tests.lake import DELTA, ON_SPARK_3, READER, SECRET, hdfs_server
+from tests.lake import ON_SPARK_3, READER, SECRET, delta_jars, hdfs_server
 from tests.oracles import as_csv, hub_events
 from tests.processes import output_of
 
-on_spark_3 = pytest.mark.skipif(not ON_SPARK_3, reason="the format has no jar for this Spark")
+on_spark_3 = pytest.mark.skipif(not ON_SPARK_3, reason="Iceberg has no jar for this Spark")
 
 
 @pytest.fixture(scope="module")
@@ -106,15 +105,17 @@ def test_iceberg_tables_in_and_out(spark, tmp_path):
         sparklink.recommend(graph, source, score="jaccard", overwrite=True)
 
 
-@on_spark_3
 def test_delta_tables_in_and_out(tmp_path):
     """In a process of its own, because Delta replaces the session's catalog."""
     properties = {
-        "spark.driver.extraClassPath": ":".join(maven_jars(DELTA)),
+        "spark.driver.extraClassPath": ":".join(delta_jars()),
         "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
         "spark.sql.sources.default": "delta",
         "spark.databricks.delta.snapshotPartitions": "1",
+        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:TieredStopAtLevel=1",
+        "spark.sql.codegen.wholeStage": "false",
+        "spark.sql.shuffle.partitions": "1",
     }
     odd = tmp_path / 'it\'s "${env:HOME}" é.csv'
     odd.write_text("src,dst\n1,4")
