@@ -54,7 +54,7 @@ def start_run(spark: SparkSession | None = None) -> Run:
     if not spark and can_defer_spark():
         return Run(None)
     spark = spark or session()
-    require_supported_java(spark)
+    require_supported_java()
     master = str(spark.sparkContext.master)
     if master == "local" or master.startswith("local["):
         return Run(spark)

@@ -54,6 +54,7 @@ def session(properties: Mapping[str, str] | None = None) -> SparkSession:
         if active is not None:
             return active
         if _jvm_is_running():
+            require_supported_java()
             return SparkSession.builder.config(map=dict(properties)).getOrCreate()
         return _launch(properties)
 
@@ -73,9 +74,11 @@ def require_spark() -> None:
         require_java()
 
 
-def require_supported_java(spark: SparkSession) -> None:
-    """Raise a `SetupError` with the remedy if the session was started in a Java that will fail."""
-    check_java_version(jvm(spark).System.getProperty("java.version"))
+def require_supported_java() -> None:
+    """Raise a `SetupError` with the remedy if the JVM that is already running would fail."""
+    SparkContext._ensure_initialized()  # This connects to spark-submit's JVM.
+    java: Any = SparkContext._jvm
+    check_java_version(java.System.getProperty("java.version"))
 
 
 def require_graphframes(spark: SparkSession) -> None:

@@ -142,3 +142,7 @@ def test_a_running_session_in_such_a_java_is_refused_before_reading(spark, monke
     monkeypatch.setattr("sparklink.engine.java.JAVA_VERSIONS", {(3, 5): (7, 6)})
     with pytest.raises(SetupError, match="Install Java 7 or 6"):
         sparklink.stats("unread.csv")
+    # Under spark-submit the JVM runs before the session, which such a Java may not even start.
+    monkeypatch.setattr("pyspark.sql.SparkSession.getActiveSession", lambda: None)
+    with pytest.raises(SetupError, match="Install Java 7 or 6"):
+        sparklink.session()
