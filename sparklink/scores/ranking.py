@@ -15,6 +15,7 @@ from sparklink.scores.neighborhood import resource_allocation
 from sparklink.scores.predictor import Predictor
 from sparklink.scores.rank_counts import RankCounts
 
+MAX_COLLECTED_PAIRS = 10_000_000
 Explainer = TypeVar("Explainer")
 
 
@@ -91,7 +92,10 @@ def top_overall_in_tasks(
         predictor, sources = shared.get()
         return top_overall(predictor, sources[block], needed, each_pair_once=has_all_nodes)
 
-    blocks = workers.blocks(len(sources), predictor.cost.sources_per_task, predictor.node_count)
+    # Each block sends the driver its own best pairs, so a long list is cut into fewer blocks.
+    max_blocks = max(MAX_COLLECTED_PAIRS // needed, 2 * workers.slots)
+    min_sources = max(predictor.cost.sources_per_task, len(sources) // max_blocks)
+    blocks = workers.blocks(len(sources), min_sources, predictor.node_count)
     links = merge_top(predictor, workers.map(rank_block, blocks), needed)
     if not may_repeat:
         return links

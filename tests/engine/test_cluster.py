@@ -13,6 +13,7 @@ import sparklink
 from sparklink import InputError
 from sparklink.engine import shared_scratch
 from sparklink.engine.cluster import ClusterRun
+from sparklink.engine.workers import Threads
 from sparklink.scores.predictor import Cost
 from tests.io.test_dblp import DUMP
 from tests.oracles import as_csv, hub_events
@@ -144,6 +145,23 @@ def test_two_verbs_at_once_give_what_each_gives_alone(write, tmp_path, as_cluste
 def test_work_on_a_cluster_is_cut_by_its_size(spark, tmp_path, count, tasks):
     with ClusterRun(spark, str(tmp_path)) as run:
         assert run.slots == 2 and len(run.blocks(count, least=100, most=1000)) == tasks
+
+
+def test_a_long_overall_list_is_collected_from_few_tasks(write, tmp_path, as_cluster, monkeypatch):
+    edges, task_counts = write(as_csv(hub_events(0))), []
+
+    def in_threads(run, function, items):
+        task_counts.append(len(items))
+        return Threads.map(run, function, items)
+
+    sparklink.recommend(edges, tmp_path / "local.csv", score="jaccard", top=20)
+    as_cluster()
+    monkeypatch.setattr(Cost, "sources_per_task", 1)
+    monkeypatch.setattr(ClusterRun, "map", in_threads)
+    monkeypatch.setattr("sparklink.scores.ranking.MAX_COLLECTED_PAIRS", 120)
+    sparklink.recommend(edges, tmp_path / "cluster.csv", score="jaccard", top=20)
+    assert (tmp_path / "cluster.csv").read_text() == (tmp_path / "local.csv").read_text()
+    assert task_counts[-1] == 6
 
 
 def test_local_work_is_cut_for_the_cores(run):
