@@ -160,15 +160,17 @@ def _by_executors(
 
 def _by_joins(job: Job, options: RecommendOptions, name: str) -> StoragePath:
     run = job.run
+    view = SCORES[name].join_view(view_options(job, options), job.graph.metadata.layers)
+    parameters = score_parameters(options)
     exclude_table = read_exclude_table(job, options.exclude)
     excluded = None if exclude_table is None else run.frame(exclude_table)
     with step("Numbering nodes"):
-        graph = join_graph(run, job.graph, view_options(job, options), excluded)
+        graph = join_graph(run, job.graph, view, excluded)
     if excluded is not None:
         report_unknown_excluded(*graph.count_known_ends(excluded))
     sources = None
     if options.sources is not None:
         sources, id_count = graph.find_sources(run.frame(read_table(job, options.sources, IDS)))
         report_unknown("`sources`", id_count - sources.count(), id_count, fatal=True)
-    score = join_score(graph, SCORES[name], options.seed)
+    score = join_score(graph, SCORES[name], parameters)
     return rank_links_by_joins(score, sources, _request(options))

@@ -80,6 +80,9 @@ def _by_broadcast(
 def _by_joins(
     job: Job, options: ScoreOptions, pairs: StoragePath, names: list[str]
 ) -> tuple[StoragePath, int]:
-    graph = join_graph(job.run, job.graph, view_options(job, options))
-    scores = {name: join_score(graph, SCORES[name], options.seed) for name in names}
-    return score_table_by_joins(graph, scores, job.run.frame(pairs))
+    given_view, layers = view_options(job, options), job.graph.metadata.layers
+    parameters = score_parameters(options)
+    views = {name: SCORES[name].join_view(given_view, layers) for name in names}
+    graphs = {view: join_graph(job.run, job.graph, view) for view in set(views.values())}
+    scores = {name: join_score(graphs[views[name]], SCORES[name], parameters) for name in names}
+    return score_table_by_joins(job.run, scores, job.run.frame(pairs))

@@ -29,6 +29,12 @@ def ratio(numerator: Array, denominator: Array) -> Array:
     return np.asarray(numerator / np.where(denominator > 0, denominator, np.inf))
 
 
+def default_pivot_count(link_counts: Array) -> int:
+    """Return how many pivots to sample in each layer, given the layers' numbers of links."""
+    entry_count = 2 * int(link_counts.sum())
+    return max(BETWEENNESS_STEPS // max(entry_count, 1), MIN_PIVOTS)
+
+
 def layers_of(graph: GraphView) -> "Layers":
     """Return the graph's layers, which are built once."""
     return graph.cached("layers", lambda: Layers(graph))
@@ -109,9 +115,7 @@ class Layers:
 
     def _betweenness(self, seed: int, pivots: int | None) -> list[Array]:
         """Return the betweenness of the vertices in each layer, which is computed once."""
-        if not pivots:
-            entry_count = 2 * int(self.link_counts.sum())
-            pivots = max(BETWEENNESS_STEPS // max(entry_count, 1), MIN_PIVOTS)
+        pivots = pivots or default_pivot_count(self.link_counts)
         key = (pivots, seed)
         if key not in self._betweenness_cache:
             self._betweenness_cache[key] = [

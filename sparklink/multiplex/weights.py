@@ -10,9 +10,9 @@ from sparklink.index.graph_view import GraphView, ViewOptions
 from sparklink.index.pair_keys import split_keys
 from sparklink.index.sorted_arrays import run_starts
 from sparklink.multiplex.layers import layers_of, ratio
-from sparklink.multiplex.scores import nlflp
 from sparklink.scores.predictor import ScoreParameters
 from sparklink.scores.ranking import score_nodes
+from sparklink.scores.registry import SCORES
 
 
 class LinkWeights(NamedTuple):
@@ -40,7 +40,7 @@ class WeightFormula:
     """
 
     def __init__(self, graph: GraphView, parameters: ScoreParameters) -> None:
-        self.predictor = nlflp(graph, parameters)
+        self.predictor = SCORES["nlflp"].factory(graph, parameters)
         self.rho = _size_ratio(graph)
         keys, weights = link_weights(graph.events, graph.options)
         src, dst = split_keys(keys)

@@ -1,16 +1,18 @@
 """The registry of scores. The verbs, both plans, the features and the reference all read it."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import partial
 from inspect import getdoc
 from typing import TypeVar
 
 from sparklink.errors import InputError
-from sparklink.index.graph_view import GraphView
+from sparklink.index.graph_view import GraphView, ViewOptions
 from sparklink.registry import Registry
 from sparklink.scores.forms import Form, NeighborhoodForm, PopularityForm
+from sparklink.scores.join.graph import JoinGraph
+from sparklink.scores.join.hops import Hops
 from sparklink.scores.popularity import PopularityPredictor, RandomPredictor
 from sparklink.scores.predictor import Predictor, ScoreParameters
 from sparklink.scores.two_hop.predictor import NeighborhoodPredictor
@@ -30,13 +32,17 @@ class Need(Enum):
 
     def is_met(self, graph: GraphView) -> bool:
         """Return whether the graph has this. A Spark session is started on demand."""
-        return {
-            Need.UNDIRECTED: not graph.options.directed,
-            Need.TIME: graph.events.time is not None,
-            Need.LAYER: graph.options.layer is not None,
-            Need.LOCATIONS: graph.events.node_locations is not None,
-            Need.SPARK: True,
-        }[self]
+        if self is Need.TIME:
+            return graph.events.time is not None
+        if self is Need.LOCATIONS:
+            return graph.events.node_locations is not None
+        return not self.is_ruled_out(graph.options)
+
+    def is_ruled_out(self, options: ViewOptions) -> bool:
+        """Return whether no graph has this under these options."""
+        if self is Need.UNDIRECTED:
+            return options.directed
+        return self is Need.LAYER and options.layer is None
 
 
 @dataclass(frozen=True)
@@ -52,18 +58,30 @@ class Score:
     weighted: bool = False  # whether `weighted` and `half_life` may be given
     needs: Collection[Need] = ()
     form: Form | None = None
+    # For a score with no `form`: lays it out for the join plan, on the view of all layers merged.
+    merged_hops: Callable[[JoinGraph, ScoreParameters], Hops] | None = None
 
     @property
     def has_join_plan(self) -> bool:
-        """Whether the join plan can compute this score, which it does from its form."""
-        return self.form is not None
+        """Whether the join plan can compute this score."""
+        return self.form is not None or self.merged_hops is not None
 
     def build(self, graph: GraphView, parameters: ScoreParameters) -> Predictor:
         """Return the predictor that computes this score on the graph."""
         for need in self.needs:
             if not need.is_met(graph):
-                raise InputError(f"{self.name} needs {need.value}.{_advice(need, graph)}")
+                raise self._refusal(need, graph.events.layers)
         return self.factory(graph, parameters)
+
+    def join_view(self, options: ViewOptions, layers: Sequence[str]) -> ViewOptions:
+        """Return the view that the join plan computes this score on, of a graph of these layers."""
+        for need in self.needs:
+            if need.is_ruled_out(options):
+                raise self._refusal(need, layers)
+        return replace(options, merged=True) if self.merged_hops else options
+
+    def _refusal(self, need: Need, layers: Sequence[str]) -> InputError:
+        return InputError(f"{self.name} needs {need.value}.{_advice(need, layers)}")
 
 
 SCORES: Registry[Score] = Registry(
@@ -136,10 +154,9 @@ def _predictor_of_form(form: Form, graph: GraphView, parameters: ScoreParameters
     return RandomPredictor(graph, parameters.seed)
 
 
-def _advice(need: Need, graph: GraphView) -> str:
+def _advice(need: Need, layers: Sequence[str]) -> str:
     if need is Need.UNDIRECTED:
         return " Give `directed=False` to read them so."
     if need is not Need.LAYER:
         return ""
-    layers = graph.events.layers
     return f" Choose from: {', '.join(layers)}." if layers else " This graph has no layers."

@@ -10,7 +10,7 @@ from sparklink.scores.registry import SCORES
 from sparklink.scores.two_hop.hubs import MAX_SHORT_ROW
 from tests.oracles import all_pairs, as_csv, hub_events
 
-JOIN_SCORES = [name for name, declared in SCORES.items() if declared.has_join_plan]
+JOIN_SCORES = [name for name, declared in SCORES.items() if declared.form is not None]
 WEIGHTED_JOIN_SCORES = [name for name in JOIN_SCORES if SCORES[name].weighted]
 PLANS = ("broadcast", "join")
 EVENTS = hub_events(4, nodes=40, rows=150, layers=("RT", "MT"))

@@ -5,6 +5,7 @@ targets is wanted by about d sources, so shuffling the rows of hubs would cost d
 are broadcast once instead. Any other row is shuffled, once to each block that needs it.
 """
 
+import math
 from functools import cached_property, partial, reduce
 
 import pyarrow as pa
@@ -20,6 +21,9 @@ from sparklink.scores.join.task import RANKED_SCHEMA, RowKind, TaskSettings, ran
 MIN_HUB_ROW = 32  # Shorter rows are never broadcast.
 # The longest rows are broadcast, up to this many entries in all. An entry takes 4 to 20 bytes.
 MAX_BROADCAST_ENTRIES = 10_000_000
+# A task has arrays over its vertices in each channel. So in the budgets of the broadcast and of a
+# block, an entry counts once for every so many channels.
+CHANNELS_PER_ENTRY = 4
 # Blocks are hashed to partitions, so spare partitions make it rarer for a task to get several.
 PARTITIONS_PER_BLOCK = 2
 
@@ -31,6 +35,7 @@ class BlockRanker:
         self.paths = paths
         self.graph = paths.graph
         self.hops = paths.hops
+        self.entry_cost = math.ceil(paths.hops.channel_count / CHANNELS_PER_ENTRY)
 
     def shuffled_entries(self, sources: DataFrame | None) -> int:
         """Return at most how many entries of hops reach these sources `u`, or all for None."""
@@ -46,7 +51,10 @@ class BlockRanker:
         """Return `u`, `v`, `score` and `rank` for the best new links of each block."""
         hops = self.hops
         sources = batch.of(self.paths.sources).withColumnRenamed("u", "row")
-        rows = {RowKind.SOURCE: sources.join(self._first_rows.drop("sizes"), "row", "inner")}
+        how = "inner" if hops.bonus is None else "left"  # A bonus needs no first hop.
+        rows = {RowKind.SOURCE: sources.join(self._first_rows.drop("sizes"), "row", how)}
+        if hops.bonus is not None:
+            rows[RowKind.BONUS] = self._rows(batch.of(hops.bonus), "u", "v", weights="bonus")
         hops_are_known = hops.are_arcs and self.graph.knows_only_arcs
         if not hops_are_known:
             rows[RowKind.KNOWN] = self._rows(batch.of(self.graph.known_links), "u", "v")
@@ -63,7 +71,12 @@ class BlockRanker:
         all_rows = reduce(partial(DataFrame.unionByName, allowMissingColumns=True), tagged)
         all_rows = all_rows.drop("length")
         settings = TaskSettings(
-            hops.divisor, hops.overlap, self.paths.arithmetic, hops_are_known, quota
+            hops.divisor,
+            hops.overlap,
+            hops.channel_weights,
+            self.paths.arithmetic,
+            hops_are_known,
+            quota,
         )
         by_block = all_rows.repartition(PARTITIONS_PER_BLOCK * batch.block_count, "block")
         return by_block.mapInArrow(partial(rank_task, settings, self._hub_rows), RANKED_SCHEMA)  # type: ignore[arg-type]
@@ -95,7 +108,7 @@ class BlockRanker:
         entry_count = 0
         for length, row_count in sorted(histogram, reverse=True):
             entry_count += length * row_count
-            if entry_count > MAX_BROADCAST_ENTRIES:
+            if entry_count * self.entry_cost > MAX_BROADCAST_ENTRIES:
                 return F.col("length") > length
         return F.col("length") >= MIN_HUB_ROW
 
@@ -115,7 +128,8 @@ class BlockRanker:
         Each keyword names a further array, parallel to `columns`, and the field that fills it.
         """
         # Columns fill most of a shuffle, so they take the narrowest type that holds them.
-        entry = F.col(column).cast("int" if self.graph.node_count < 2**31 else "long")
+        middle_count = self.graph.node_count * self.hops.channel_count
+        entry = F.col(column).cast("int" if middle_count < 2**31 else "long")
         arrays = [F.col("entries").alias("columns")]
         if values:
             fields = [F.col(field).alias(name) for name, field in values.items()]

@@ -15,7 +15,7 @@ from sparklink.io.store import confirm_unchanged
 from sparklink.scores.join.frames import numbered, ordered_sum, stored
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class JoinGraph:
     """A graph that is numbered as the index would number it.
 
@@ -23,7 +23,9 @@ class JoinGraph:
     """
 
     run: Run
+    tables: Graph
     options: ViewOptions
+    events: DataFrame  # the rows of `tables.edges` that make the arcs
     nodes: DataFrame  # id, node, vertex, size, degree, out_size, in_size, out_degree
     arcs: DataFrame  # u, v, weight; both ways round if undirected
     known_links: DataFrame  # u, v
@@ -37,6 +39,17 @@ class JoinGraph:
     def target_sizes(self) -> DataFrame:
         """`v` and `in_size` for every node."""
         return self.nodes.select(F.col("vertex").alias("v"), "in_size")
+
+    def arcs_by_layer(self, directed: bool) -> DataFrame:
+        """Return `u`, `v`, `layer` and `weight` for each layer's arcs. Layers are numbered."""
+        names = self.tables.metadata.layers
+        layer_number = F.map_from_arrays(F.lit(list(names)), F.lit(list(range(len(names)))))
+        layer = layer_number[F.col("layer")].alias("layer")
+        weight = _link_weight(self.tables, self.options).alias("weight")
+        links = self.events.groupBy(*_link_ends(directed), layer).agg(weight)
+        arcs = stored(self.run, _arcs(links, self.nodes, directed, "layer", "weight"))
+        confirm_unchanged(self.tables)
+        return arcs
 
     def with_vertices(self, pairs: DataFrame) -> DataFrame:
         """Add `u` and `v`, the vertices of the ids `src` and `dst`, which are null if unknown."""
@@ -77,7 +90,7 @@ def join_graph(
 
     nodes = _number_nodes(run, graph.vertices)
     weight = _link_weight(graph, options).alias("weight")
-    unordered_ends = (F.least("src", "dst").alias("src"), F.greatest("src", "dst").alias("dst"))
+    unordered_ends = _link_ends(directed=False)
     undirected_links = _between_nodes(run, events.groupBy(*unordered_ends).agg(weight), nodes)
     links = undirected_links
     if options.directed:
@@ -95,7 +108,7 @@ def join_graph(
         known_links = known_links.union(_arcs(pairs, nodes, options.directed))
     confirm_unchanged(graph)
     knows_only_arcs = not (options.merged or never_listed)
-    return JoinGraph(run, options, nodes, arcs, known_links, knows_only_arcs)
+    return JoinGraph(run, graph, options, events, nodes, arcs, known_links, knows_only_arcs)
 
 
 def _number_nodes(run: Run, ids: DataFrame) -> DataFrame:
@@ -103,6 +116,13 @@ def _number_nodes(run: Run, ids: DataFrame) -> DataFrame:
     text = F.col("id").cast("string")
     digit_count = F.when(text.rlike(DIGITS), F.length(text))
     return numbered(run, ids, "node", digit_count.asc_nulls_last(), text.asc())
+
+
+def _link_ends(directed: bool) -> list[Column]:
+    """Return `src` and `dst` as they are the same for all events of a link."""
+    if directed:
+        return [F.col("src"), F.col("dst")]
+    return [F.least("src", "dst").alias("src"), F.greatest("src", "dst").alias("dst")]
 
 
 def _link_weight(graph: Graph, options: ViewOptions) -> Column:

@@ -11,7 +11,10 @@ from sparklink.scores.join.graph import JoinGraph
 
 @dataclass(frozen=True)
 class Hops:
-    """The two hops of every path, and how a pair's paths make its score."""
+    """The two hops of every path, and how a pair's paths make its score.
+
+    With C channels, the middle z * C + c is vertex z in channel c.
+    """
 
     first: DataFrame  # u, z, first_weight
     second: DataFrame  # z, v, second_weight
@@ -21,6 +24,12 @@ class Hops:
     are_arcs: bool = False  # whether both hops are just the graph's arcs
     overlap: bool = False  # whether a path weighs the lesser of its hops, not their product
     divisor: Divisor = NO_DIVISOR
+    channel_weights: tuple[float, ...] = ()  # empty if there are no channels
+    bonus: DataFrame | None = None  # u, v, bonus; an amount that is added to that pair's score
+
+    @property
+    def channel_count(self) -> int:
+        return max(len(self.channel_weights), 1)
 
     @property
     def has_divisor(self) -> bool:

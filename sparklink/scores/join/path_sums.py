@@ -55,9 +55,39 @@ class JoinPathSums:
 
     def score_pairs(self, pairs: DataFrame) -> DataFrame:
         """Return `u`, `v` and `score` for these distinct pairs."""
-        term = F.col("term")
-        total = F.sum(term) if self.arithmetic.is_fixed_point else ordered_sum(term, by=F.col("z"))
-        totals = self._paths_between(pairs).groupBy("u", "v").agg(total.alias("total"))
+        if self.hops.channel_weights:
+            scores = self._channel_scores(pairs)
+        else:
+            scores = self._plain_scores(pairs)
+        if self.hops.bonus is None:
+            return scores
+        score = F.col("score") + F.coalesce("bonus", F.lit(0.0))
+        scores = scores.join(self.hops.bonus, ["u", "v"], "left")
+        return scores.select("u", "v", score.alias("score"))
+
+    def explain(self, pairs: DataFrame) -> DataFrame:
+        """Return `u`, `v` and `via`, the ids of the common neighbours that add most to a pair."""
+        vertex = F.expr(f"z div {self.hops.channel_count}").alias("vertex")
+        neighbors = self._paths_between(pairs).groupBy("u", "v", vertex).agg(self._total())
+        ids = self.graph.nodes.select("vertex", "id")
+        neighbors = neighbors.where(F.col("total") > 0).join(ids, "vertex", "inner")
+        best_first = F.sort_array(F.collect_list(F.struct(-F.col("total"), "vertex", "id")))
+        via = F.slice(best_first, 1, EXPLAINING_NEIGHBORS)["id"]
+        return neighbors.groupBy("u", "v").agg(via.alias("via"))
+
+    def _channel_scores(self, pairs: DataFrame) -> DataFrame:
+        """Return the pairs' scores, bonus aside, as `score_of_totals` mixes the channels."""
+        channel = (F.col("z") % self.hops.channel_count).cast("int").alias("channel")
+        totals = self._paths_between(pairs).groupBy("u", "v", channel).agg(self._total())
+        weight = F.lit(list(self.hops.channel_weights))[F.col("channel")]
+        saturated = F.col("total") / (F.col("scale") + F.col("total"))
+        score = ordered_sum(weight * saturated, by=F.col("channel")).alias("score")
+        scores = totals.join(self.sources, "u", "inner").groupBy("u", "v").agg(score)
+        return pairs.join(scores, ["u", "v"], "left").fillna(0, ["score"])
+
+    def _plain_scores(self, pairs: DataFrame) -> DataFrame:
+        """Return the pairs' scores, bonus aside, when there are no channels."""
+        totals = self._paths_between(pairs).groupBy("u", "v").agg(self._total())
         pairs = pairs.join(totals, ["u", "v"], "left").fillna(0, ["total"])
         pairs = pairs.join(self.sources, "u", "inner")
         score = F.col("total") / F.col("scale")
@@ -69,13 +99,11 @@ class JoinPathSums:
             score = F.when(F.col("total") > 0, divided).otherwise(0.0)
         return pairs.select("u", "v", score.alias("score"))
 
-    def explain(self, pairs: DataFrame) -> DataFrame:
-        """Return `u`, `v` and `via`, the ids of the common neighbours that add most to a pair."""
-        ids = self.graph.nodes.select(F.col("vertex").alias("z"), "id")
-        paths = self._paths_between(pairs).where(F.col("term") > 0).join(ids, "z", "inner")
-        best_first = F.sort_array(F.collect_list(F.struct(-F.col("term"), "z", "id")))
-        via = F.slice(best_first, 1, EXPLAINING_NEIGHBORS)["id"]
-        return paths.groupBy("u", "v").agg(via.alias("via"))
+    def _total(self) -> Column:
+        """Return `total`, the aggregate of a group of paths' terms."""
+        term = F.col("term")
+        total = F.sum(term) if self.arithmetic.is_fixed_point else ordered_sum(term, by=F.col("z"))
+        return total.alias("total")
 
     def _paths_between(self, pairs: DataFrame) -> DataFrame:
         """Return `u`, `v`, `z` and `term` for each two-hop path between the distinct pairs."""

@@ -71,7 +71,7 @@ def _batches(score: JoinScore, sources: DataFrame | None) -> Iterator[Batch]:
     with step("Measuring the shuffle"):
         entry_count = score.shuffled_entries(sources)
     batch_count = max(math.ceil(entry_count / (ENTRIES_PER_SLOT * slots)), 1)
-    block_count = max(entry_count // batch_count // ENTRIES_PER_BLOCK, slots)
+    block_count = max(entry_count * score.entry_cost // batch_count // ENTRIES_PER_BLOCK, slots)
     log.info(
         "The join plan shuffles up to %s entries, in %s batches.",
         f"{entry_count:,}",

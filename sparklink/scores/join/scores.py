@@ -19,6 +19,7 @@ from sparklink.scores.join.frames import aggregate_value, numbered, stored
 from sparklink.scores.join.graph import JoinGraph
 from sparklink.scores.join.hops import Hops, neighborhood_hops
 from sparklink.scores.join.path_sums import JoinPathSums
+from sparklink.scores.predictor import ScoreParameters
 from sparklink.scores.registry import Score
 
 
@@ -26,6 +27,7 @@ class JoinScore(ABC):
     """Scores pairs of vertices, which are the columns `u` and `v`."""
 
     graph: JoinGraph
+    entry_cost = 1  # how many times an entry counts in the size of a block
 
     @abstractmethod
     def score_pairs(self, pairs: DataFrame) -> DataFrame:
@@ -50,6 +52,7 @@ class TwoHopJoinScore(JoinScore):
         self.graph = graph
         self.paths = JoinPathSums(graph, hops)
         self.ranker = BlockRanker(self.paths)
+        self.entry_cost = self.ranker.entry_cost
 
     def score_pairs(self, pairs: DataFrame) -> DataFrame:
         return self.paths.score_pairs(pairs)
@@ -129,14 +132,16 @@ class RandomJoinScore(JoinScore):
         return _best_at(self, positions, self.targets, batch, quota)
 
 
-def join_score(graph: JoinGraph, score: Score, seed: int) -> JoinScore:
-    """Return a declared score under the join plan. It must have a form."""
+def join_score(graph: JoinGraph, score: Score, parameters: ScoreParameters) -> JoinScore:
+    """Return a declared score under the join plan, given the graph in its `join_view`."""
+    if score.merged_hops:
+        return TwoHopJoinScore(graph, score.merged_hops(graph, parameters))
     if isinstance(score.form, NeighborhoodForm):
         return TwoHopJoinScore(graph, neighborhood_hops(graph, score.form))
     if isinstance(score.form, PopularityForm):
         return PopularityJoinScore(graph, score.form)
     assert isinstance(score.form, RandomForm)
-    return RandomJoinScore(graph, seed)
+    return RandomJoinScore(graph, parameters.seed)
 
 
 def neighborhood_sums(graph: JoinGraph, form: NeighborhoodForm) -> JoinPathSums:

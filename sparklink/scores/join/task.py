@@ -36,6 +36,7 @@ class RowKind(IntEnum):
     SOURCE = 0  # a source's middles, with its `scale` and `out_size`
     MIDDLE = 1  # a middle's targets, with its `damping`, and their `sizes` if there is a divisor
     KNOWN = 2  # the targets of a source's known links
+    BONUS = 3  # the targets for which a source has a bonus, with the bonuses as `weights`
 
 
 class TaskSettings(NamedTuple):
@@ -43,6 +44,7 @@ class TaskSettings(NamedTuple):
 
     divisor: Divisor
     overlap: bool
+    channel_weights: tuple[float, ...]
     arithmetic: Arithmetic
     hops_are_known: bool  # whether the first hops are the known links, which then are not sent
     quota: Quota
@@ -93,20 +95,24 @@ def _block_graph(
     """Return the block's vertices, and its sources and paths over positions among those."""
     first = rows[RowKind.SOURCE].sort_by("row")
     known = first if settings.hops_are_known else rows[RowKind.KNOWN].sort_by("row")
+    bonus = rows[RowKind.BONUS].sort_by("row")
     first_columns = pc.list_flatten(first["columns"])
     second = _with_hubs(rows[RowKind.MIDDLE], hub_rows, first_columns).sort_by("row")
 
-    middles, (first_z, second_z) = number_ids([first_columns, second["row"]])
-    vertices, (u, v, known_u, known_v) = number_ids(
+    channel_count = max(len(settings.channel_weights), 1)
+    middle_count, first_z, second_z = _number_middles(first_columns, second["row"], channel_count)
+    vertices, (u, v, known_u, known_v, bonus_u, bonus_v) = number_ids(
         [
             first["row"],
             pc.list_flatten(second["columns"]),
             known["row"],
             pc.list_flatten(known["columns"]),
+            bonus["row"],
+            pc.list_flatten(bonus["columns"]),
         ]
     )
     vertex_count = len(vertices)
-    second_hop = _csr(second, second_z, v, len(middles))
+    second_hop = _csr(second, second_z, v, middle_count)
     src_size = dst_size = NO_WEIGHTS
     if settings.divisor != NO_DIVISOR:
         src_size = _scattered(first["out_size"], u, vertex_count)
@@ -116,13 +122,15 @@ def _block_graph(
         second_hop=second_hop,
         second_hop_back=transpose(second_hop, vertex_count),
         known_links=_csr(known, known_u, known_v, vertex_count).unweighted,
-        damping=_scattered(second["damping"], second_z, len(middles), default=np.inf),
+        damping=_scattered(second["damping"], second_z, middle_count, default=np.inf),
         arithmetic=settings.arithmetic,
         scale=_scattered(first["scale"], u, vertex_count),
         overlap=settings.overlap,
         divisor=settings.divisor,
         src_size=src_size,
         dst_size=dst_size,
+        channel_weights=np.array(settings.channel_weights, np.float64),
+        bonus=_csr(bonus, bonus_u, bonus_v, vertex_count),
     )
     return vertices.to_numpy(), u, paths
 
@@ -134,10 +142,21 @@ def _with_hubs(shuffled: pa.Table, hub_rows: pa.Table, wanted: pa.ChunkedArray) 
     return pa.concat_tables([shuffled, hubs.cast(shuffled.schema)])
 
 
+def _number_middles(
+    wanted: pa.ChunkedArray, rows: pa.ChunkedArray, channel_count: int
+) -> tuple[int, Array, Array]:
+    """Return how many new numbers there are, and both columns in them. Channels are kept."""
+    middles = np.concatenate([np.asarray(column, np.int64) for column in (wanted, rows)])
+    vertex, channel = np.divmod(middles, channel_count)
+    vertices, position = np.unique(vertex, return_inverse=True)
+    numbers = (position * channel_count + channel).astype(np.int32)
+    return len(vertices) * channel_count, numbers[: len(wanted)], numbers[len(wanted) :]
+
+
 def _csr(rows: pa.Table, row_numbers: Array, columns: Array, row_count: int) -> Csr:
     """Return the matrix of these sorted rows, given the new numbers of them and their columns."""
     lengths = np.zeros(row_count + 1, np.int64)
-    lengths[row_numbers + 1] = pc.list_value_length(rows["columns"])
+    lengths[row_numbers + 1] = pc.list_value_length(rows["columns"]).fill_null(0)
     weight = NO_WEIGHTS
     if "weights" in rows.schema.names:
         weight = np.array(pc.list_flatten(rows["weights"]), np.float64)  # Kernels take writables.
