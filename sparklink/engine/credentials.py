@@ -8,9 +8,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from py4j.protocol import Py4JJavaError
-from pyspark.errors import PySparkException
-
 from sparklink.errors import InputError, SetupError
 
 # `Path` leaves one slash after a scheme. Under other schemes, one slash begins a plain path.
@@ -58,6 +55,10 @@ def without_secrets_of(address: str, text: str) -> str:
 @contextmanager
 def hiding_secrets() -> Iterator[None]:
     """Take credentials out of the errors that leave the block."""
+    # These are slow to import, and --help loads this module.
+    from py4j.protocol import Py4JJavaError
+    from pyspark.errors import PySparkException
+
     try:
         yield
     except (InputError, SetupError, OSError, Py4JJavaError, PySparkException) as error:
