@@ -34,7 +34,7 @@ from tests.lake import viewfs
         ("ftp://me@corp.example:p@s/s@host/day.csv", "ftp://host/day.csv"),
         ("ftp://me:12/34@host/day.csv", "ftp://host/day.csv"),
         ("sftp://me:two words@host/day.csv", "sftp://host/day.csv"),
-        (str(Path("/work/s3a://KEY:a/b@bucket/x")), "/work/s3a:/bucket/x"),
+        (str(Path("/jobs/s3a://KEY:a/b@bucket/x")), "/jobs/s3a:/bucket/x"),
         (str(Path("https://TOKEN@host/x?sig=abc")), "https:/host/x"),
     ],
 )
