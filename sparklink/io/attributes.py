@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from sparklink.engine.jit import Array
 from sparklink.engine.run import Run
 from sparklink.errors import EmptyInput, InputError
-from sparklink.io.graph import Graph
+from sparklink.io.graph import DERIVED_TABLES, Graph
 from sparklink.io.readers.tables import Reader, TableSource
 from sparklink.io.removals import Removals
 from sparklink.io.schema import ENDS, NODES, OTHER
@@ -52,7 +52,7 @@ def with_attributes(graph: Graph, nodes: TableSource, reader: Reader, must_match
     numbers = {n.removeprefix(OTHER): table[n].to_numpy() for n in table.schema.names if n != "id"}
     numeric = {name: values for name, values in numbers.items() if not np.isnan(values).all()}
     _refuse_totals(ids, numeric)
-    tables = {name: t for name, t in graph.tables.items() if name not in ("vertices", "index")}
+    tables = {name: t for name, t in graph.tables.items() if name not in DERIVED_TABLES}
     return replace(graph, tables=tables | {"attributes": run.put(pa.table({"id": ids, **numeric}))})
 
 

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from sparklink.engine.cluster import ClusterRun
 from sparklink.engine.run import Run
 from sparklink.io.graph import Graph
+from sparklink.io.schema import ENDS
 
-ENDS = ("src", "dst")
 BYTES_PER_ROW = 60  # an estimate of the memory that counting takes on the driver
 MAX_SHARED_IDS = 1000
 

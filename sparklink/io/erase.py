@@ -19,12 +19,13 @@ from sparklink.engine.run import Output, Run, read_parquet
 from sparklink.engine.shared import Shared
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import InputError
-from sparklink.io.ends import ENDS
 from sparklink.io.graph import DERIVED_TABLES, Graph, GraphMetadata
 from sparklink.io.input_files import without_name
+from sparklink.io.kinds import has_declared_sides
 from sparklink.io.removals import REMOVED, Removals, pair_text
 from sparklink.io.repeats import stored_rows
 from sparklink.io.row_codes import Mask
+from sparklink.io.schema import ENDS
 from sparklink.io.sides import INTEGER
 from sparklink.io.tally import Tally, rows_by_batch, schema_of, with_tallies
 
@@ -114,13 +115,8 @@ def ids_in_graph(run: Run, graph: Graph, ids: pa.Array) -> set[str]:
     }
 
 
-def _has_declared_sides(metadata: GraphMetadata) -> bool:
-    """Return whether the graph has two sides that no append can join, as it can inferred ones."""
-    return bool(metadata.bipartite and metadata.schema and metadata.schema.bipartite)
-
-
 def _is_ordered(metadata: GraphMetadata) -> bool:
-    return metadata.directed or _has_declared_sides(metadata)
+    return metadata.directed or has_declared_sides(metadata)
 
 
 def _ordered(metadata: GraphMetadata, pairs: pa.Table) -> pa.Table:
@@ -138,7 +134,7 @@ def _ids_by_end(
     if side:
         return {end: nodes if end == side else nodes[:0] for end in ENDS}
     # Where only the links show two sides, no id is on both, so an id names one node.
-    if not (_has_declared_sides(graph.metadata) and len(nodes)):
+    if not (has_declared_sides(graph.metadata) and len(nodes)):
         return dict.fromkeys(ENDS, nodes)
     anywhere = run.share(Targets.anywhere(nodes))
     searches = _search(run, graph.tables["edges"], _erase_edges, anywhere)

@@ -21,7 +21,7 @@ def as_told(graph: Graph, options: ReadOptions) -> Graph:
     if options.directed is not None:
         metadata = _declaring(metadata, directed=bool(options.directed))
     if options.bipartite is not None and options.bipartite != metadata.bipartite:
-        if metadata.bipartite and not _has_declared_sides(metadata):
+        if metadata.bipartite and not has_declared_sides(metadata):
             # No id is at both ends, so the nodes are the same. Only `vertices` gives them sides.
             metadata = _declaring(metadata, bipartite=False)
             tables = {name: table for name, table in tables.items() if name != "vertices"}
@@ -45,7 +45,7 @@ def check_graph(verb: str, graph: Graph, options: ReadOptions) -> None:
     metadata = graph.metadata
     if metadata.bipartite and verb not in TAKE_TWO_SIDES:
         action = "give"
-        if graph.stored and _has_declared_sides(metadata):
+        if graph.stored and has_declared_sides(metadata):
             action = "ingest its input again with"
         raise InputError(
             f"The graph is bipartite, as one of users and items is. {_no_two_sides(verb)} If "
@@ -67,15 +67,15 @@ def check_graph(verb: str, graph: Graph, options: ReadOptions) -> None:
         log.info("%s is defined on undirected links, and reads them so.", verb)
 
 
+def has_declared_sides(metadata: GraphMetadata) -> bool:
+    """Return whether the graph has two sides that no append can join, as it can inferred ones."""
+    return bool(metadata.bipartite and metadata.schema and metadata.schema.bipartite)
+
+
 def _declaring(metadata: GraphMetadata, **declared: Any) -> GraphMetadata:
     """Return the metadata with these values, in its schema too."""
     schema = metadata.schema and replace(metadata.schema, **declared)
     return replace(metadata, schema=schema, **declared)
-
-
-def _has_declared_sides(metadata: GraphMetadata) -> bool:
-    """Return whether an option, the format or the header gave two sides, and not the links."""
-    return bool(metadata.schema and metadata.schema.bipartite)
 
 
 def _no_two_sides(verb: str) -> str:

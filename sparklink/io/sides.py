@@ -10,8 +10,9 @@ import pyarrow.parquet as pq
 from sparklink.engine.progress import log
 from sparklink.engine.run import Run
 from sparklink.errors import InputError
-from sparklink.io.ends import ENDS, Ends, ids_in_both, open_ends
+from sparklink.io.ends import Ends, ids_in_both, open_ends
 from sparklink.io.graph import Graph
+from sparklink.io.schema import ENDS
 
 MAX_LINKS_BY_CHANCE = 1000  # This many links of one kind of node may have no id at both ends.
 SAMPLE_ROWS = 20_000

@@ -7,8 +7,9 @@ import pyarrow as pa
 from sparklink.engine.cluster import on_executors
 from sparklink.engine.run import Run
 from sparklink.io.derived import keep
-from sparklink.io.ends import BYTES_PER_ROW, ENDS
+from sparklink.io.ends import BYTES_PER_ROW
 from sparklink.io.graph import Graph
+from sparklink.io.schema import ENDS
 
 
 def with_vertices(run: Run, graph: Graph) -> Graph:

@@ -15,7 +15,7 @@ from sparklink.errors import InputError
 SCIENTIFIC = r"^\d(\.\d+)?[eE]\+\d{1,2}$"
 WHOLE_FLOAT = r"^(-?\d+)\.0+$"
 SPREADSHEET_ERROR = r"^#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!)$"
-MAX_EXACT_FLOAT = 2**53
+MAX_EXACT_FLOAT = 2**53  # A float holds every integer below this.
 # R writes 100000 as 1e+05 and loses nothing. Spreadsheets round from this size up.
 MIN_ROUNDED = 10**11
 UUID_BYTES = 16

@@ -24,6 +24,7 @@ from sparklink.engine.run import InputSplit, Output, Run, read_input_split
 from sparklink.engine.storage_path import StoragePath
 from sparklink.errors import EmptyInput, InputError
 from sparklink.io.readers.bad_rows import LINE, BadRow
+from sparklink.io.readers.ids import MAX_EXACT_FLOAT
 from sparklink.io.readers.json_text import JsonObject, objects_on, one_object_a_line, own_raw_lines
 from sparklink.io.readers.lines import LONGEST_LINE, SPLIT_BYTES, BadLine, numbered
 
@@ -31,7 +32,6 @@ HEAD_BYTES = 1 << 20
 BLOCK_BYTES = 256 << 10  # One bad line sends this much to the slower parser.
 MAX_KEYS = 1_000
 MAX_DEPTH = 8  # Objects that are nested deeper give no columns.
-MAX_EXACT_FLOAT = 2**53  # A float holds every integer below this.
 LIST_TYPE = pa.list_(pa.string())
 KeyPath = tuple[str, ...]  # the keys that lead from a line's object to a value
 

@@ -67,12 +67,6 @@ def text_between(split: InputSplit, bounds: Array) -> pa.Array:
     return lines
 
 
-def own_lines(split: InputSplit) -> tuple[Array, pa.Array]:
-    """Return the file offsets and the text, with line ends, of the split's own lines."""
-    bounds = own_bounds(split, line_bounds(split))
-    return bounds[:-1].astype(np.int64) + split.offset, text_between(split, bounds)
-
-
 def numbered(name: str, path: Path, lines: Sequence[BadLine]) -> list[BadRow]:
     """Return the bad lines of the file, which messages call `name`, with their line numbers."""
     lines = sorted(lines)
